@@ -26,6 +26,10 @@ type Log struct {
 	// writeTurn admits one of this process's writers at a time, so that those who wait hold no connection.
 	writeTurn chan struct{}
 	watch     watch
+
+	// These buffers belong to the writer whose turn it is, and are reused by the next.
+	packer packer    // the chunk that is being filled
+	chunks pg.Values // the finished chunks, as rows of the table changelog
 }
 
 // New returns the change log in db.
@@ -55,9 +59,8 @@ type Tx struct {
 
 	head    checkpoint
 	salt    uuid.UUID // random for each installation, so that no two share an event id
-	touched bool      // whether readers have something new to see
-	packer  packer    // the chunk that is being filled
-	chunks  pg.Values // the finished chunks, as rows of the table changelog
+	log     *Log
+	touched bool // whether readers have something new to see
 }
 
 // begin starts the write transaction. Its timeout takes the lock from a process that
@@ -75,7 +78,11 @@ func (l *Log) Write(ctx context.Context, fn func(*Tx) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	tx := &Tx{}
+	// A write that failed may have left its events in the buffers.
+	l.packer.reset()
+	l.chunks.Reset()
+
+	tx := &Tx{log: l}
 	err := pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{BeginQuery: begin}, func(inner pgx.Tx) error {
 		tx.Tx = inner
 		err := tx.QueryRow(ctx, `SELECT seq, revision, pruned, installation FROM changelog_head WHERE single FOR UPDATE`).
@@ -104,7 +111,7 @@ func (tx *Tx) Append(eventType string, origin Origin, subject string, data []byt
 	tx.head.Seq++
 	tx.head.loggedAt = tx.Now
 	tx.touched = true
-	tx.packer.add(&Event{
+	tx.log.packer.add(&Event{
 		ID:      tx.eventID(tx.head.Seq),
 		Seq:     tx.head.Seq,
 		Type:    eventType,
@@ -112,7 +119,7 @@ func (tx *Tx) Append(eventType string, origin Origin, subject string, data []byt
 		Subject: subject,
 		Data:    data,
 	})
-	if tx.packer.full() {
+	if tx.log.packer.full() {
 		tx.endChunk()
 	}
 	return tx.head.Seq
@@ -131,8 +138,8 @@ func (tx *Tx) eventID(seq int64) uuid.UUID {
 
 // endChunk turns the events that have been added since the last chunk into a row.
 func (tx *Tx) endChunk() {
-	if tx.packer.count > 0 {
-		tx.chunks.Row(3).BigInt(tx.head.Seq).Time(tx.Now).Bytes(tx.packer.pack())
+	if tx.log.packer.count > 0 {
+		tx.log.chunks.Row(3).BigInt(tx.head.Seq).Time(tx.Now).Bytes(tx.log.packer.pack())
 	}
 }
 
@@ -149,7 +156,7 @@ func (tx *Tx) flush(ctx context.Context) error {
 	}
 	tx.head.Revision = max(tx.head.Revision+1, tx.Now.UnixMicro())
 	tx.endChunk()
-	if err := tx.chunks.Copy(ctx, tx, `changelog (last_seq, at, events)`); err != nil {
+	if err := tx.log.chunks.Copy(ctx, tx, `changelog (last_seq, at, events)`); err != nil {
 		return err
 	}
 	_, err := tx.Exec(ctx, `UPDATE changelog_head SET seq = $1, revision = $2 WHERE single`,

@@ -28,10 +28,11 @@ const (
 	fieldsPerLine = 6
 )
 
-// packer builds the Events of one chunk after another.
+// packer builds the Events of one chunk after another, and reuses its memory.
 type packer struct {
-	lines []byte
-	count int
+	lines      []byte
+	compressed []byte
+	count      int
 }
 
 func (p *packer) add(event *Event) {
@@ -50,12 +51,16 @@ func (p *packer) add(event *Event) {
 
 func (p *packer) full() bool { return p.count == chunkEvents || len(p.lines) >= chunkBytes }
 
-// pack returns the events added so far, compressed, and starts the next chunk.
-func (p *packer) pack() []byte {
-	compressed := snappy.Encode(nil, p.lines)
+func (p *packer) reset() {
 	p.lines = p.lines[:0]
 	p.count = 0
-	return compressed
+}
+
+// pack returns the events added so far, compressed, and starts the next chunk. The result is valid until the next call.
+func (p *packer) pack() []byte {
+	p.compressed = snappy.Encode(p.compressed[:cap(p.compressed)], p.lines)
+	p.reset()
+	return p.compressed
 }
 
 func (c chunk) unpack() ([]Event, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"slotkeeper/booking/changelog"
+	"slotkeeper/internal/platform/pg"
 )
 
 // Ledger is the bookings of one database.
@@ -24,8 +25,10 @@ type Ledger struct {
 	readable atomic.Pointer[setup]
 	overlaps atomic.Pointer[knownOverlaps]
 
-	// writable is the copy of the setup that only the holder of the log's lock uses.
-	writable *setup
+	// Only the holder of the log's lock uses these: its own copy of
+	// the setup, and a buffer for the rows of a COPY, which each write reuses.
+	writable   *setup
+	copyBuffer pg.Values
 }
 
 // oneSnapshot is a transaction whose queries all see the same moment.

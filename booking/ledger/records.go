@@ -103,7 +103,8 @@ func (c *change) storeRecords(ctx context.Context) error {
 		updateTimes []time.Time
 		encoded     bytes.Buffer
 	)
-	var rows pg.Values
+	rows := &c.ledger.copyBuffer
+	rows.Reset()
 	for _, tracked := range c.records {
 		if !tracked.dirty {
 			continue

@@ -69,7 +69,8 @@ func (c *change) storeSlots(ctx context.Context, meetings []*trackedMeeting) err
 		columnCount = 11
 	)
 	var outdated slotKeys
-	var rows pg.Values
+	rows := &c.ledger.copyBuffer
+	rows.Reset()
 	for _, meeting := range meetings {
 		before := meeting.before.Slots(meeting.uri)
 		after := meeting.after.Slots(meeting.uri)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -14,7 +15,7 @@ import (
 )
 
 // receiveSQL takes the deliveries' dedupe keys, stores those that are no duplicates, and queues
-// their ids.
+// their ids. The bodies come last, so that the message to the server has to grow only once.
 const receiveSQL = `SELECT receive(
 	ids => $1, times => $2, sources => $3, providers => $4,
 	events => $5, uris => $6, event_ids => $7, stale_causes => $8,
@@ -23,7 +24,11 @@ const receiveSQL = `SELECT receive(
 
 // callReceive stores a group with distinct keys in one round trip, and returns the ids of the duplicates.
 func callReceive(ctx context.Context, db *pgxpool.Pool, group []*delivery) ([]uuid.UUID, error) {
-	var args receiveArgs
+	args, _ := spareArgs.Get().(*receiveArgs)
+	defer func() {
+		args.reset()
+		spareArgs.Put(args)
+	}()
 	args.addDeliveries(group)
 	args.addKeys(group)
 
@@ -55,6 +60,9 @@ type receiveArgs struct {
 	// again says that a delivery may be stored already, which costs a lookup for each.
 	again bool
 }
+
+// spareArgs lets a group use the buffers of the one before.
+var spareArgs = sync.Pool{New: func() any { return new(receiveArgs) }}
 
 func (a *receiveArgs) addDeliveries(group []*delivery) {
 	for _, d := range group {
@@ -96,7 +104,7 @@ func (a *receiveArgs) addKeys(group []*delivery) {
 	}
 }
 
-// encoded returns $1 to $16 in PostgreSQL's binary form.
+// encoded returns $1 to $16 in PostgreSQL's binary form. They are valid until reset.
 func (a *receiveArgs) encoded() [][]byte {
 	again := []byte{0}
 	if a.again {
@@ -120,4 +128,16 @@ func (a *receiveArgs) encoded() [][]byte {
 		again,
 		a.bodies.Array(pgtype.ByteaOID),
 	}
+}
+
+// reset empties the arguments, and keeps their memory.
+func (a *receiveArgs) reset() {
+	arrays := []*pg.Values{
+		&a.ids, &a.times, &a.sources, &a.providers, &a.events, &a.uris, &a.eventIDs, &a.staleCauses, &a.bodies,
+		&a.keyed, &a.keys, &a.keyEvents, &a.keySources, &a.keyTimes, &a.abouts,
+	}
+	for _, array := range arrays {
+		array.Reset()
+	}
+	a.again = false
 }

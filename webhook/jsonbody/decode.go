@@ -82,6 +82,10 @@ func Trim(body []byte) []byte {
 }
 
 func tooDeep(body []byte) bool {
+	// Counting brackets is much cheaper than parsing, and clears nearly every body.
+	if bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) <= MaxDepth {
+		return false
+	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient)
 	for decoder.StackDepth() <= MaxDepth {
 		if _, err := decoder.ReadToken(); err != nil {

@@ -15,8 +15,8 @@ import (
 
 // Values is a run of values in PostgreSQL's binary form: the rows of a COPY, or
 // the elements of an array. It serves the statements that every delivery passes
-// through, where pgx's own encoding, by reflection, would be
-// a fifth of the server's work. Its zero value is empty.
+// through, where pgx's own encoding, by reflection and into fresh buffers, would be
+// a fifth of the server's work. Its zero value is empty, and Reset keeps its memory.
 type Values struct {
 	buf   []byte // headerSize bytes that Array or Copy fills in, and then the values
 	count int
@@ -31,7 +31,18 @@ const (
 	copyTrailer = math.MaxUint16
 	// nullLength is the length that marks a value as NULL.
 	nullLength = -1
+	// maxKeptBytes keeps one large batch from holding on to its memory for good.
+	maxKeptBytes = 4 << 20
 )
+
+// Reset empties v.
+func (v *Values) Reset() {
+	v.count = 0
+	v.buf = v.buf[:0]
+	if cap(v.buf) > maxKeptBytes {
+		v.buf = nil
+	}
+}
 
 // Empty reports whether nothing has been added.
 func (v *Values) Empty() bool { return v.count == 0 }
