@@ -2,10 +2,12 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/availability"
@@ -16,59 +18,63 @@ import (
 // unpaidLife is how long a request that waits for its payment closes its time.
 const unpaidLife = 30 * time.Minute
 
-// loadCalendar reads all that can be in the way of meetings like the given ones, between their starts and ends.
-func loadCalendar(
-	ctx context.Context, q pg.Batcher, b *business.Business, now time.Time, meetings ...availability.Meeting,
-) (*availability.Calendar, error) {
-	var spans []booking.Slot
-	from, to := meetings[0].Start, meetings[0].End
-	for _, m := range meetings {
-		spans = append(spans, availability.Reach(b, m)...)
-		if m.Start.Before(from) {
-			from = m.Start
-		}
-		if m.End.After(to) {
-			to = m.End
-		}
-	}
-	taken, err := takenSlotsOverlapping(ctx, q, spans)
-	if err != nil {
-		return nil, err
-	}
-	requested, err := requestedSlotsOverlapping(ctx, q, spans)
-	if err != nil {
-		return nil, err
-	}
-	requested, err = weighRequests(ctx, q, requested, now)
-	if err != nil {
-		return nil, err
-	}
-	readers := b.ReadersOf(resourcesOf(b, meetings)...)
-	outside, err := outsideTimes(ctx, q, b, readers, booking.Period{Start: from, End: to})
-	if err != nil {
-		return nil, err
-	}
-	reserved, err := reservedSlots(ctx, q, b)
-	if err != nil {
-		return nil, err
-	}
-	slots := append(distinctSlots(append(taken, requested...)), reserved...)
-	return availability.NewCalendar(b.Between(from, to), slots, outside...), nil
+// storedCalendar is a calendar, and the reservations that it has counted as taken.
+type storedCalendar struct {
+	*availability.Calendar
+	reservations reservationEnds
 }
 
-// liveSlotsOverlapping returns the confirmed and the requested slots that overlap any of the spans.
-func liveSlotsOverlapping(ctx context.Context, q pg.Batcher, spans []booking.Slot) ([]booking.Slot, error) {
-	taken, err := takenSlotsOverlapping(ctx, q, spans)
-	if err != nil {
-		return nil, err
+// loadCalendar reads all that can be in the way of meetings like the given ones, between their starts and ends.
+// That takes one round trip, and more only if it meets requests or moves whose outcome is not known.
+func loadCalendar(
+	ctx context.Context, q pg.Batcher, b *business.Business, now time.Time, meetings ...availability.Meeting,
+) (storedCalendar, error) {
+	var spans []booking.Slot
+	period := booking.Period{Start: meetings[0].Start, End: meetings[0].End}
+	for _, m := range meetings {
+		spans = append(spans, availability.Reach(b, m)...)
+		if m.Start.Before(period.Start) {
+			period.Start = m.Start
+		}
+		if m.End.After(period.End) {
+			period.End = m.End
+		}
 	}
-	requested, err := requestedSlotsOverlapping(ctx, q, spans)
-	return append(taken, requested...), err
+	timeline := booking.NewTimeline(spans)
+
+	var taken, requested []booking.Slot
+	var outside []availability.OutsideTime
+	var moves []PendingMove
+	reservations := reservationEnds{}
+	batch := &pgx.Batch{}
+	batch.Queue(pg.ByIndex)
+	queueReservations(batch, reservations)
+	batch.Queue(selectReservedMoves).Query(collectInto(&moves))
+	queueTakenSlots(batch, timeline, &taken)
+	queueRequestedSlots(batch, timeline, &requested)
+	queueOutsideTimes(batch, b, readersFor(b, meetings), period, &outside)
+	if err := sendReads(ctx, q, batch); err != nil {
+		return storedCalendar{}, fmt.Errorf("read what takes the time: %w", err)
+	}
+
+	requested, err := weighRequests(ctx, q, requested, reservations, now)
+	if err != nil {
+		return storedCalendar{}, err
+	}
+	moves, err = keepUnseen(ctx, q, moves)
+	if err != nil {
+		return storedCalendar{}, err
+	}
+	slots := append(distinctSlots(append(taken, requested...)), reservedSlots(b, moves)...)
+	calendar := availability.NewCalendar(b.Between(period.Start, period.End), slots, outside...)
+	return storedCalendar{Calendar: calendar, reservations: reservations}, nil
 }
 
 // weighRequests drops the slots of requests that have gone unpaid too long, and
 // counts as taken those of requests that their provider is being asked to confirm.
-func weighRequests(ctx context.Context, q pg.Batcher, slots []booking.Slot, now time.Time) ([]booking.Slot, error) {
+func weighRequests(
+	ctx context.Context, q pg.Batcher, slots []booking.Slot, reservations reservationEnds, now time.Time,
+) ([]booking.Slot, error) {
 	if len(slots) == 0 {
 		return nil, nil
 	}
@@ -80,14 +86,11 @@ func weighRequests(ctx context.Context, q pg.Batcher, slots []booking.Slot, now 
 	if err != nil {
 		return nil, err
 	}
-	reserved, err := reservedMeetings(ctx, q)
-	if err != nil {
-		return nil, err
-	}
 	var weighed []booking.Slot
 	for i, slot := range slots {
+		_, isReserved := reservations[ids[i]]
 		switch {
-		case slices.Contains(reserved, ids[i]):
+		case isReserved:
 			slot.Status = booking.SlotAllowed
 		case lapseOf(seats[ids[i]]).Before(now):
 			continue

@@ -35,15 +35,29 @@ func outsideTimes(
 	if len(readers) == 0 {
 		return nil, nil
 	}
-	times, err := pg.QueryWithHints(ctx, q, pg.ByIndex, pgx.RowToStructByPos[availability.OutsideTime], `
-		SELECT r.resource, t.key, t.starts_at, t.ends_at, r.classes_of, t.reader, t.seen_at, t.accepted
-		FROM `+readersTable+` JOIN outside_times t ON t.reader = r.name
-		WHERE t.ends_at > $4 AND t.starts_at < $5 AND (r.classes_of = '' OR `+isOutsideStill+`)
-		ORDER BY t.starts_at, t.ends_at, t.key`, append(readerColumns(b, readers), period.Start, period.End)...)
-	if err != nil {
+	var times []availability.OutsideTime
+	batch := &pgx.Batch{}
+	batch.Queue(pg.ByIndex)
+	queueOutsideTimes(batch, b, readers, period, &times)
+	if err := sendReads(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("read the time that is taken elsewhere: %w", err)
 	}
 	return times, nil
+}
+
+func queueOutsideTimes(
+	batch *pgx.Batch, b *business.Business, readers []business.OutsideReader, period booking.Period,
+	times *[]availability.OutsideTime,
+) {
+	if len(readers) == 0 {
+		return
+	}
+	args := append(readerColumns(b, readers), period.Start, period.End)
+	batch.Queue(`
+		SELECT r.resource, t.key, t.starts_at, t.ends_at, r.classes_of, t.reader, t.seen_at, t.accepted
+		FROM `+readersTable+` JOIN outside_times t ON t.reader = r.name
+		WHERE t.ends_at > $4 AND t.starts_at < $5 AND (r.classes_of = '' OR `+isOutsideStill+`)
+		ORDER BY t.starts_at, t.ends_at, t.key`, args...).Query(collectInto(times))
 }
 
 // readersTable is a FROM clause that gives, as r, the readers whose readerColumns are in $1 to $3.
@@ -58,6 +72,18 @@ func readerColumns(b *business.Business, readers []business.OutsideReader) []any
 		classesOf = append(classesOf, reader.ClassesOf)
 	}
 	return []any{names, resources, classesOf}
+}
+
+// readersFor returns the readers of the hosts and rooms that the meetings need.
+func readersFor(b *business.Business, meetings []availability.Meeting) []business.OutsideReader {
+	if len(b.OutsideReaders) == 0 {
+		return nil
+	}
+	resources := resourcesOf(b, meetings)
+	if len(resources) == 0 {
+		return nil // to ReadersOf, none would mean all
+	}
+	return b.ReadersOf(resources...)
 }
 
 // resourcesOf returns the hosts and rooms that the meetings need.

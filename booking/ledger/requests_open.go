@@ -112,19 +112,14 @@ func (l *Ledger) openRequestsAmong(
 	if len(requests) == 0 {
 		return nil, nil
 	}
-	// These are read first, so that none which the calendar has can have run out unseen.
-	reservations, err := l.reservationEnds(ctx)
-	if err != nil {
-		return nil, err
-	}
 	calendar, err := loadCalendar(ctx, l.db, b, l.log.Clock(), wanted...)
 	if err != nil {
 		return nil, fmt.Errorf("read the times that requests ask for: %w", err)
 	}
 	for _, request := range requests {
-		request.ReservedUntil, request.Reserved = reservations[request.Meeting]
+		request.ReservedUntil, request.Reserved = calendar.reservations[request.Meeting]
 		if request.takesTime && request.NotFree == "" {
-			request.judgeTime(b, calendar, reservations)
+			request.judgeTime(b, calendar.Calendar, calendar.reservations)
 		}
 	}
 	return requests, nil
@@ -201,21 +196,4 @@ func (r *OpenRequest) judgeTime(
 			r.NotFree = "a calendar of " + b.NameOf(b.ReaderResource(reader)) + " cannot be read"
 		}
 	}
-}
-
-func (l *Ledger) reservationEnds(ctx context.Context) (map[uuid.UUID]time.Time, error) {
-	type reservation struct {
-		Meeting uuid.UUID
-		Left    time.Duration
-	}
-	rows, err := pg.Select[reservation](ctx, l.db,
-		`SELECT meeting_id, expires_at - now() FROM reservations WHERE expires_at > now()`)
-	if err != nil {
-		return nil, fmt.Errorf("read when the reservations end: %w", err)
-	}
-	ends := make(map[uuid.UUID]time.Time, len(rows))
-	for _, row := range rows {
-		ends[row.Meeting] = time.Now().Add(row.Left) // the database's clock may differ from this one
-	}
-	return ends, nil
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/availability"
 	"slotkeeper/booking/changelog"
-	"slotkeeper/internal/platform/pg"
 )
 
 // reservationLife is how long a request keeps its time while its provider is
@@ -119,11 +119,18 @@ func meetingsOfStandings(standings []Standing) []uuid.UUID {
 	return ids
 }
 
-// reservedMeetings returns the meetings whose time is reserved, if they are still requests. There are only ever a few.
-func reservedMeetings(ctx context.Context, q pg.Querier) ([]uuid.UUID, error) {
-	meetings, err := pg.Column[uuid.UUID](ctx, q, `SELECT meeting_id FROM reservations WHERE expires_at > now()`)
-	if err != nil {
-		return nil, fmt.Errorf("read the reservations: %w", err)
-	}
-	return meetings, nil
+// reservationEnds says until when each meeting's time is reserved, if it is still a request. There are only ever a few.
+type reservationEnds = map[uuid.UUID]time.Time
+
+func queueReservations(batch *pgx.Batch, ends reservationEnds) {
+	const query = `SELECT meeting_id, expires_at - now() FROM reservations WHERE expires_at > now()`
+	batch.Queue(query).Query(func(rows pgx.Rows) error {
+		var meeting uuid.UUID
+		var left time.Duration
+		_, err := pgx.ForEachRow(rows, []any{&meeting, &left}, func() error {
+			ends[meeting] = time.Now().Add(left) // the database's clock may differ from this one
+			return nil
+		})
+		return err
+	})
 }

@@ -23,17 +23,23 @@ type PendingMove struct {
 	Meeting string `db:"-"`
 }
 
+const selectReservedMoves = `SELECT booking_id, resources, starts_at, ends_at FROM move_reservations`
+
 // PendingMoves lists the moves whose outcome is not known. There are only ever a few.
 func (l *Ledger) PendingMoves(ctx context.Context) ([]PendingMove, error) {
 	return unseenMoves(ctx, l.db)
 }
 
 func unseenMoves(ctx context.Context, q pg.Batcher) ([]PendingMove, error) {
-	moves, err := pg.Select[PendingMove](ctx, q,
-		`SELECT booking_id, resources, starts_at, ends_at FROM move_reservations`)
+	moves, err := pg.Select[PendingMove](ctx, q, selectReservedMoves)
 	if err != nil {
 		return nil, fmt.Errorf("read the reserved moves: %w", err)
 	}
+	return keepUnseen(ctx, q, moves)
+}
+
+// keepUnseen returns those of the reserved moves that the ledger does not show yet.
+func keepUnseen(ctx context.Context, q pg.Batcher, moves []PendingMove) ([]PendingMove, error) {
 	var unseen []PendingMove
 	for _, move := range moves {
 		records, err := queryRecords(ctx, q, `SELECT uri, record FROM bookings WHERE id = $1`, move.Booking)
@@ -71,11 +77,7 @@ func (move PendingMove) showsIn(ctx context.Context, q pg.Batcher, record *booki
 }
 
 // reservedSlots returns the time that pending moves take, as if their bookings were there already.
-func reservedSlots(ctx context.Context, q pg.Batcher, b *business.Business) ([]booking.Slot, error) {
-	moves, err := unseenMoves(ctx, q)
-	if err != nil {
-		return nil, err
-	}
+func reservedSlots(b *business.Business, moves []PendingMove) []booking.Slot {
 	var slots []booking.Slot
 	for _, move := range moves {
 		for _, resource := range move.Resources {
@@ -91,7 +93,7 @@ func reservedSlots(ctx context.Context, q pg.Batcher, b *business.Business) ([]b
 			})
 		}
 	}
-	return slots, nil
+	return slots
 }
 
 // AwaitMove keeps a reservation whose call has ended without showing its outcome, until the provider has had time.

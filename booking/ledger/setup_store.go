@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,11 +21,14 @@ import (
 const never = `timestamptz '0001-01-01 00:00Z'`
 
 func readToken(ctx context.Context, q pg.Querier) (uuid.UUID, error) {
-	var token uuid.UUID
-	if err := q.QueryRow(ctx, `SELECT token FROM directory_version WHERE single`).Scan(&token); err != nil {
+	tokens, err := pg.Column[uuid.UUID](ctx, q, `SELECT token FROM directory_version WHERE single`)
+	if err != nil {
 		return uuid.Nil, fmt.Errorf("read the version of the hosts: %w", err)
 	}
-	return token, nil
+	if len(tokens) == 0 {
+		return uuid.Nil, errors.New("the table directory_version has lost its row")
+	}
+	return tokens[0], nil
 }
 
 // loadSetup needs a transaction in which the tables do not change.

@@ -106,35 +106,70 @@ const selectOverlappingRequests = `
 		OFFSET 0
 	) found`
 
-// requestedSlotsOverlapping is takenSlotsOverlapping for the slots of requests.
-func requestedSlotsOverlapping(ctx context.Context, q pg.Batcher, slots []booking.Slot) ([]booking.Slot, error) {
-	return spansOf(booking.NewTimeline(slots)).find(ctx, q, selectOverlappingRequests)
-}
-
 // takenSlotsOverlapping returns the stored slots of confirmed meetings that
 // overlap any of the given slots. It may return one more than once.
 func takenSlotsOverlapping(ctx context.Context, q pg.Batcher, slots []booking.Slot) ([]booking.Slot, error) {
-	timeline := booking.NewTimeline(slots)
-	rooms := timeline.Rooms()
-	inRooms, err := spansOf(rooms).find(ctx, q, selectOverlappingRoomSlots, booking.MaxCapacity)
-	if err != nil {
-		return nil, err
-	}
-	onHosts, err := spansOf(timeline[len(rooms):]).find(ctx, q, selectOverlappingSlots)
-	return append(onHosts, inRooms...), err
+	return findSlots(ctx, q, slots, queueTakenSlots)
 }
 
-// find runs a query for the slots in the spans, which are its first three parameters.
-func (spans timeSpans) find(ctx context.Context, q pg.Batcher, sql string, more ...any) ([]booking.Slot, error) {
-	if len(spans.resources) == 0 {
+// requestedSlotsOverlapping is takenSlotsOverlapping for the slots of requests.
+func requestedSlotsOverlapping(ctx context.Context, q pg.Batcher, slots []booking.Slot) ([]booking.Slot, error) {
+	return findSlots(ctx, q, slots, queueRequestedSlots)
+}
+
+// liveSlotsOverlapping is takenSlotsOverlapping for both the confirmed and the requested slots.
+func liveSlotsOverlapping(ctx context.Context, q pg.Batcher, slots []booking.Slot) ([]booking.Slot, error) {
+	return findSlots(ctx, q, slots, queueTakenSlots, queueRequestedSlots)
+}
+
+// slotSearch adds queries to a batch, which append to found the slots of one kind that overlap a timeline.
+type slotSearch func(batch *pgx.Batch, timeline booking.Timeline, found *[]booking.Slot)
+
+// findSlots runs searches for what overlaps the given slots, in one round trip.
+func findSlots(
+	ctx context.Context, q pg.Batcher, slots []booking.Slot, searches ...slotSearch,
+) ([]booking.Slot, error) {
+	if len(slots) == 0 {
 		return nil, nil
 	}
-	args := append([]any{spans.resources, spans.starts, spans.ends}, more...)
-	found, err := pg.QueryWithHints(ctx, q, pg.ByIndex, scanSlot, sql, args...)
-	if err != nil {
+	timeline := booking.NewTimeline(slots)
+	var found []booking.Slot
+	batch := &pgx.Batch{}
+	batch.Queue(pg.ByIndex)
+	for _, search := range searches {
+		search(batch, timeline, &found)
+	}
+	if err := sendReads(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("look for overlapping slots: %w", err)
 	}
 	return found, nil
+}
+
+// sendReads sends a batch that changes nothing.
+func sendReads(ctx context.Context, q pg.Batcher, batch *pgx.Batch) error {
+	return q.SendBatch(ctx, batch).Close()
+}
+
+func queueTakenSlots(batch *pgx.Batch, timeline booking.Timeline, found *[]booking.Slot) {
+	rooms := timeline.Rooms()
+	spansOf(timeline[len(rooms):]).queue(batch, found, selectOverlappingSlots)
+	spansOf(rooms).queue(batch, found, selectOverlappingRoomSlots, booking.MaxCapacity)
+}
+
+func queueRequestedSlots(batch *pgx.Batch, timeline booking.Timeline, found *[]booking.Slot) {
+	spansOf(timeline).queue(batch, found, selectOverlappingRequests)
+}
+
+// queue adds a query for the slots in the spans, which are its first three parameters.
+func (spans timeSpans) queue(batch *pgx.Batch, found *[]booking.Slot, sql string, more ...any) {
+	if len(spans.resources) == 0 {
+		return
+	}
+	args := append([]any{spans.resources, spans.starts, spans.ends}, more...)
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		*found, err = pgx.AppendRows(*found, rows, scanSlot)
+		return err
+	})
 }
 
 // timeSpans are stretches of hosts' or rooms' time, as three arrays for a query.
