@@ -25,6 +25,10 @@ const ByBitmap = `SELECT
 	set_config('enable_indexscan', 'off', true),
 	set_config('jit', 'off', true)`
 
+// noHints takes back ByIndex and ByBitmap. NULL stands for a setting's default.
+const noHints = `SELECT set_config(name, NULL, true)
+	FROM unnest('{enable_seqscan,enable_indexscan,enable_bitmapscan,enable_hashjoin,enable_mergejoin,jit}'::text[]) name`
+
 // Batcher is a pool or a transaction.
 type Batcher interface {
 	Querier
@@ -44,7 +48,7 @@ func QueryWithHints[T any](
 		found, err = pgx.CollectRows(rows, scanRow)
 		return err
 	})
-	if err := db.SendBatch(ctx, batch).Close(); err != nil {
+	if err := ReadBatch(ctx, db, batch); err != nil {
 		return nil, err
 	}
 	return found, nil

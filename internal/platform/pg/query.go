@@ -23,12 +23,12 @@ const NoTimeLimits = `SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 
 
 // Select runs a query and returns its rows as structs. The columns fill the fields in order.
 func Select[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
-	rows, _ := q.Query(ctx, sql, args...) // CollectRows reports the error
+	rows, _ := Reader(ctx, q).Query(ctx, sql, args...) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 }
 
 // Column runs a query of one column and returns its values.
 func Column[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
-	rows, _ := q.Query(ctx, sql, args...) // CollectRows reports the error
+	rows, _ := Reader(ctx, q).Query(ctx, sql, args...) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowTo[T])
 }
