@@ -40,7 +40,7 @@ func ReadBatch(ctx context.Context, db Batcher, batch *pgx.Batch) error {
 		rows := gathering.rows(queries[i])
 		err := rows.Err()
 		if err == nil && queued.Fn != nil {
-			err = queued.Fn(oneResult{rows})
+			err = queued.Fn(oneResult{rows: rows})
 		}
 		if err != nil {
 			return err
@@ -79,9 +79,12 @@ func (reader) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
 }
 
 // oneResult hands one answer to the function that a batch has for it.
-type oneResult struct{ rows *answerRows }
+type oneResult struct {
+	// The functions that a batch makes call none of its other methods.
+	pgx.BatchResults
+	rows *answerRows
+}
 
 func (r oneResult) Query() (pgx.Rows, error)         { return r.rows, r.rows.Err() }
-func (r oneResult) QueryRow() pgx.Row                { return firstRow(r) }
+func (r oneResult) QueryRow() pgx.Row                { return firstRow{r.rows} }
 func (r oneResult) Exec() (pgconn.CommandTag, error) { return r.rows.CommandTag(), r.rows.Err() }
-func (r oneResult) Close() error                     { return r.rows.Err() }
