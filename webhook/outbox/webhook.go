@@ -53,8 +53,13 @@ func (Webhook) Send(ctx context.Context, to *Target, message Message) Result {
 	if err != nil {
 		return Failure(fmt.Errorf("encode the event: %w", err))
 	}
+	return postSigned(ctx, to, message.Event.ID, body)
+}
+
+// postSigned posts an event's JSON, with a signature for each of the destination's secrets.
+func postSigned(ctx context.Context, to *Target, id uuid.UUID, body []byte) Result {
 	now := time.Now()
-	header, err := signature.SignStandard(message.Event.ID.String(), now, body, to.secrets.signing.Secrets(now)...)
+	header, err := signature.SignStandard(id.String(), now, body, to.secrets.signing.Secrets(now)...)
 	if err != nil {
 		return Failure(fmt.Errorf("sign the event: %w", err))
 	}

@@ -57,6 +57,7 @@ type commands struct {
 	User            userCommands            `cmd:"" help:"Manage the people who sign in to the staff page."`
 	SSO             ssoCommands             `cmd:"" name:"sso" help:"Let people sign in with Google, Microsoft or another OpenID provider."`
 	Destination     destinationCommands     `cmd:"" help:"Manage who is told of changes: webhooks, calendars, mail and Slack."`
+	Listen          listenCmd               `cmd:"" help:"Follow a server's events, and post each to a handler on this machine, signed as a webhook is."`
 	Replay          replayCmd               `cmd:"" help:"Read stored deliveries again, or send a destination its events again."`
 	Check           checkCmd                `cmd:"" help:"Audit the ledger; exit 1 on a fault."`
 	Erase           eraseCmd                `cmd:"" help:"Remove a person's details for good, and keep their slots."`
