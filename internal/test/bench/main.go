@@ -27,6 +27,10 @@ type group struct {
 var groups = []group{
 	{"intake", measureIntake},
 	{"crowds", measureCrowds},
+	{"rooms", measureRooms},
+	{"desk", measureDesk},
+	{"free", measureFreeTimes},
+	{"hosts", measureManyHosts},
 	{"feeds", measureFeeds},
 	{"outbox", measureOutbox},
 	{"blocks", measureBlocks},

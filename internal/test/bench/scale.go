@@ -31,6 +31,7 @@ func measureScale(l *lab) {
 	l.checkpoint()
 
 	l.measureReads(small, large, last)
+	l.measureFreeTimesWhenFull(small, large)
 	l.measureExport(large)
 	l.measureIntakeWhenFull(large)
 }
