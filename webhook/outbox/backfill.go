@@ -29,13 +29,13 @@ func (o *Outbox) Refresh(ctx context.Context) error {
 
 // backfill queues everything that a stale mirror should hold, behind new changes. If
 // the destination is changed meanwhile it stays stale, and this runs again.
-// The caller holds a place in dbTurns.
+// The caller holds a turn.
 func (o *Outbox) backfill(ctx context.Context, to *Target, revision int) error {
 	if mirror, isMirror := to.kind.(Mirror); isMirror {
 		err := mirror.Existing(ctx, to, func(subjects []string) error {
 			// Going to the back of the line between batches keeps a large ledger from holding up other destinations.
-			<-o.dbTurns
-			o.dbTurns <- struct{}{}
+			<-o.trips.turns
+			o.trips.turns <- struct{}{}
 			return enqueue(ctx, o.db, to.ID, time.Now(), stateEntries(MirrorType, subjects))
 		})
 		if err != nil {

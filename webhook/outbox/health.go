@@ -18,8 +18,8 @@ const (
 	answeredGone = "it answered 410 Gone"
 )
 
-// recordHealth stores what the unrecorded attempts show of the destination, and reports whether it still exists.
-func (w *worker) recordHealth(ctx context.Context, tx pgx.Tx) (bool, error) {
+// recordHealth stores what the unrecorded attempts show of the destination.
+func (w *worker) recordHealth(batch *pgx.Batch) {
 	var (
 		lastSuccess *time.Time
 		failures    int // since that success
@@ -41,7 +41,7 @@ func (w *worker) recordHealth(ctx context.Context, tx pgx.Tx) (bool, error) {
 		}
 	}
 	// Attempts under settings that have since changed, as the revision shows, neither pause nor disable it.
-	tag, err := tx.Exec(ctx, `
+	batch.Queue(`
 		UPDATE destinations SET
 			last_success = coalesce($3, last_success),
 			failures     = CASE WHEN $3 IS NULL THEN failures ELSE 0 END + $4,
@@ -50,10 +50,6 @@ func (w *worker) recordHealth(ctx context.Context, tx pgx.Tx) (bool, error) {
 			paused_until = CASE WHEN revision = $2 THEN $7::timestamptz END
 		WHERE id = $1`,
 		w.id, w.revision, lastSuccess, failures, lastCause, disabled, w.pace.pausedUntil)
-	if err != nil {
-		return false, fmt.Errorf("record the destination's health: %w", err)
-	}
-	return tag.RowsAffected() > 0, nil
 }
 
 // resetHealth forgets a destination's failures, and enables it again if a 410 had

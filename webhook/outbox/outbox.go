@@ -7,6 +7,7 @@
 // The job is a worker. It turns the events beyond the cursor into messages, which are rows of the table
 // outbox (fanout.go), picks those that are due (queue.go), has the destination's Kind send each of them,
 // and records the outcomes (record.go). Messages with the same subject go one at a time, in order.
+// Workers share their round trips to the database (trips.go).
 package outbox
 
 import (
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/singleflight"
 
 	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/ledger"
@@ -29,8 +31,6 @@ const (
 	// Timeout bounds one attempt.
 	Timeout = 10 * time.Second
 	jobKind = "send"
-	// maxConnections is how many of the shared pool's connections all workers together may use.
-	maxConnections = 3
 )
 
 // Config is what an Outbox works with.
@@ -53,8 +53,9 @@ type Outbox struct {
 	db     *pgxpool.Pool
 	guard  netguard.Guard
 	timing timing
-	// dbTurns is a semaphore: a worker holds one place in it while it uses the database.
-	dbTurns chan struct{}
+	trips  *trips
+	// logReads lets workers that want the same events share one read.
+	logReads singleflight.Group
 
 	cursors    cursors
 	backlogsMu sync.Mutex
@@ -68,7 +69,7 @@ func New(cfg Config) *Outbox {
 		db:       cfg.DB,
 		guard:    netguard.Guard{Resolver: cfg.Resolver},
 		timing:   defaultTiming,
-		dbTurns:  make(chan struct{}, maxConnections),
+		trips:    newTrips(cfg.DB),
 		cursors:  cursors{seen: map[int32]int64{}},
 		backlogs: map[int32]*backlog{},
 	}

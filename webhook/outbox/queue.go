@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"slotkeeper/internal/platform/pg"
 )
 
@@ -47,11 +49,24 @@ type queued struct {
 	ScheduledAt *time.Time
 }
 
-// enqueue adds messages, or gives those that exist a fresh start.
-func enqueue(ctx context.Context, q pg.Querier, destination int32, dueAt time.Time, entries []entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
+// insertMessages adds the messages that messageArgs describes, or gives those that exist a fresh start.
+// It follows a WITH query named locked, which returns the destination's id: every writer locks the
+// destination's row before its messages, so that no two can deadlock.
+//
+// The round is random, not counted: a database that goes back in time gives out
+// event numbers again, and an attempt from before must not complete their messages.
+const insertMessages = `
+	INSERT INTO outbox (destination, subject, seq, type, due_at, round, moved_from, moved_to)
+	SELECT DISTINCT ON (subject, seq)
+	       id, subject, seq, type, @due_at::timestamptz, (random() * 1e9)::int,
+	       nullif(moved_from, ''), nullif(moved_to, '')
+	FROM locked, unnest(@subjects::text[], @seqs::bigint[], @types::text[], @moved_from::text[], @moved_to::text[])
+	     m (subject, seq, type, moved_from, moved_to)
+	ON CONFLICT (destination, subject, seq) DO UPDATE
+	SET due_at = least(outbox.due_at, excluded.due_at), attempts = 0, round = excluded.round,
+	    scheduled_at = NULL, not_before = NULL`
+
+func messageArgs(destination int32, dueAt time.Time, entries []entry) pgx.NamedArgs {
 	var subjects, types, movedFrom, movedTo []string
 	var seqs []int64
 	for _, message := range entries {
@@ -61,21 +76,25 @@ func enqueue(ctx context.Context, q pg.Querier, destination int32, dueAt time.Ti
 		movedFrom = append(movedFrom, message.movedFrom)
 		movedTo = append(movedTo, message.movedTo)
 	}
-	// Every writer locks the destination's row before its messages, so that no two can deadlock.
-	// The round is random, not counted: a database that goes back in time gives out
-	// event numbers again, and an attempt from before must not complete their messages.
-	_, err := q.Exec(ctx, `
-		WITH locked AS (SELECT id FROM destinations WHERE id = $1 FOR NO KEY UPDATE)
-		INSERT INTO outbox (destination, subject, seq, type, due_at, round, moved_from, moved_to)
-		SELECT DISTINCT ON (subject, seq)
-		       id, subject, seq, type, $2::timestamptz, (random() * 1e9)::int,
-		       nullif(moved_from, ''), nullif(moved_to, '')
-		FROM locked, unnest($3::text[], $4::bigint[], $5::text[], $6::text[], $7::text[])
-		     m (subject, seq, type, moved_from, moved_to)
-		ON CONFLICT (destination, subject, seq) DO UPDATE
-		SET due_at = least(outbox.due_at, excluded.due_at), attempts = 0, round = excluded.round,
-		    scheduled_at = NULL, not_before = NULL`,
-		destination, dueAt, subjects, seqs, types, movedFrom, movedTo)
+	return pgx.NamedArgs{
+		"destination": destination,
+		"due_at":      dueAt,
+		"subjects":    subjects,
+		"seqs":        seqs,
+		"types":       types,
+		"moved_from":  movedFrom,
+		"moved_to":    movedTo,
+	}
+}
+
+// enqueue adds messages, or gives those that exist a fresh start.
+func enqueue(ctx context.Context, q pg.Querier, destination int32, dueAt time.Time, entries []entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	_, err := q.Exec(ctx,
+		`WITH locked AS (SELECT id FROM destinations WHERE id = @destination FOR NO KEY UPDATE)`+insertMessages,
+		messageArgs(destination, dueAt, entries))
 	if err != nil {
 		return fmt.Errorf("queue messages: %w", err)
 	}
@@ -90,14 +109,27 @@ func subjectsOf(entries []entry) []string {
 	return subjects
 }
 
-// dueMessages returns up to limit messages that may be sent now, leaving out the busy subjects.
-// A message that has been given up has no due_at, and holds up no other.
-func dueMessages(
-	ctx context.Context, q pg.Querier, destination int32, now time.Time, busy []string, limit int,
-) ([]queued, error) {
+// queueView is one look at a destination's queue.
+type queueView struct {
+	destination int32
+	now         time.Time
+	// busy are the subjects to leave out, and room is how many messages are wanted.
+	busy []string
+	room int
+
+	// due are the messages that may be sent now.
+	due []queued
+	// nextDue is when the first retry after now is due, if there is one.
+	nextDue *time.Time
+}
+
+func (v *queueView) isFull() bool { return len(v.due) == v.room }
+
+// read has a batch fill in due and nextDue. A message that has been given up has no due_at, and holds up no other.
+func (v *queueView) read(batch *pgx.Batch) {
 	// OFFSET 0 keeps the planner from merging a subquery into the query around it. Each then stays a
 	// look-up by primary key. Otherwise, stale statistics can make it scan the index on due_at for each row.
-	messages, err := pg.Select[queued](ctx, q, `
+	due := batch.Queue(`
 		SELECT subject, seq, type, attempts, round, due_at = 'epoch', scheduled_at
 		FROM outbox m
 		WHERE destination = $1 AND due_at <= $2 AND subject <> ALL (coalesce($3::text[], '{}'))
@@ -119,23 +151,8 @@ func dueMessages(
 			WHERE other.seq < m.seq AND other.due_at IS NOT NULL))
 		ORDER BY due_at, seq
 		LIMIT $4`,
-		destination, now, busy, limit)
-	if err != nil {
-		return nil, fmt.Errorf("read the messages that are due: %w", err)
-	}
-	return messages, nil
-}
-
-// nextDue returns when the first retry after now is due, or latest if none is due before then.
-func nextDue(ctx context.Context, q pg.Querier, destination int32, now, latest time.Time) (time.Time, error) {
-	var next *time.Time
-	err := q.QueryRow(ctx, `SELECT min(due_at) FROM outbox WHERE destination = $1 AND due_at > $2`, destination, now).
-		Scan(&next)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("read when the next retry is due: %w", err)
-	}
-	if next == nil || next.After(latest) {
-		return latest, nil
-	}
-	return *next, nil
+		v.destination, v.now, v.busy, v.room)
+	selectInto(&v.due, due)
+	next := batch.Queue(`SELECT min(due_at) FROM outbox WHERE destination = $1 AND due_at > $2`, v.destination, v.now)
+	next.QueryRow(func(row pgx.Row) error { return row.Scan(&v.nextDue) })
 }

@@ -11,26 +11,13 @@ import (
 	"slotkeeper/internal/platform/pg"
 )
 
-// withIdleTimeout begins a transaction that the database ends if the replica
-// freezes, so that it cannot keep a destination's row locked past its lease.
-var withIdleTimeout = pgx.TxOptions{BeginQuery: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'`}
-
-// record stores the outcomes of all finished attempts in one transaction, and frees their subjects.
-func (w *worker) record(ctx context.Context) error {
-	w.collectFinished()
-	if len(w.unrecorded) == 0 {
-		return nil
-	}
-	err := pgx.BeginTxFunc(ctx, w.db, withIdleTimeout, func(tx pgx.Tx) error { return w.storeOutcomes(ctx, tx) })
-	if err != nil {
-		return err
-	}
+// forgetRecorded frees the subjects of the attempts whose outcomes have been stored.
+func (w *worker) forgetRecorded() {
 	for _, done := range w.unrecorded {
 		delete(w.busy, done.Subject)
 	}
 	w.unrecorded = nil
 	w.outageEnded = false
-	return nil
 }
 
 // collectFinished takes in the attempts that have finished, without waiting for any other.
@@ -45,32 +32,25 @@ func (w *worker) collectFinished() {
 	}
 }
 
-func (w *worker) storeOutcomes(ctx context.Context, tx pgx.Tx) error {
+// record has a batch store the outcomes of the attempts that have finished.
+func (w *worker) record(batch *pgx.Batch) {
+	if len(w.unrecorded) == 0 {
+		return
+	}
 	// This comes first because it locks the destination's row, as every writer does before its messages.
-	exists, err := w.recordHealth(ctx, tx)
-	if err != nil {
-		return err
-	}
-	if !exists {
-		return nil
-	}
-	if err := updateQueue(ctx, tx, w.id, w.unrecorded); err != nil {
-		return err
-	}
+	w.recordHealth(batch)
+	updateQueue(batch, w.id, w.unrecorded)
 	switch {
 	case w.outageEnded:
-		err = retryNow(ctx, tx, w.id)
+		batch.Queue(retryNowSQL, w.id, time.Now())
 	case slices.ContainsFunc(w.unrecorded, attempt.sent):
-		err = retryAfterSuccess(ctx, tx, w.id)
+		retryAfterSuccess(batch, w.id)
 	}
-	if err != nil {
-		return err
-	}
-	return storeAttempts(ctx, tx, w.id, w.unrecorded)
+	recordAttempts(batch, w.id, w.unrecorded)
 }
 
 // updateQueue deletes the messages that are done, and sets when the others are next due.
-func updateQueue(ctx context.Context, q pg.Querier, destination int32, attempts []attempt) error {
+func updateQueue(batch *pgx.Batch, destination int32, attempts []attempt) {
 	var (
 		subjects                []string
 		seqs                    []int64
@@ -91,7 +71,7 @@ func updateQueue(ctx context.Context, q pg.Querier, destination int32, attempts 
 	}
 	// "m.subject = ANY ($2)" repeats the join's condition in a form that the primary key can serve,
 	// so that the planner does not read the destination's whole queue to join it.
-	_, err := q.Exec(ctx, `
+	batch.Queue(`
 		MERGE INTO outbox m
 		USING unnest($2::text[], $3::bigint[], $4::int[], $5::bool[], $6::bool[], $7::bool[],
 		             $8::timestamptz[], $9::timestamptz[])
@@ -105,14 +85,20 @@ func updateQueue(ctx context.Context, q pg.Querier, destination int32, attempts 
 			                    ELSE a.not_before END
 		WHEN MATCHED THEN DELETE`,
 		destination, subjects, seqs, rounds, failed, early, rejected, retryAt, notBefore)
-	if err != nil {
-		return fmt.Errorf("record what was sent: %w", err)
+}
+
+// storeAttempts is recordAttempts for attempts that no worker has made.
+func storeAttempts(ctx context.Context, db pg.Batcher, destination int32, attempts []attempt) error {
+	var batch pgx.Batch
+	recordAttempts(&batch, destination, attempts)
+	if err := db.SendBatch(ctx, &batch).Close(); err != nil {
+		return fmt.Errorf("store the attempts: %w", err)
 	}
 	return nil
 }
 
-// storeAttempts adds attempts to those that staff can see.
-func storeAttempts(ctx context.Context, q pg.Querier, destination int32, attempts []attempt) error {
+// recordAttempts adds attempts to those that staff can see, unless the destination has been removed.
+func recordAttempts(batch *pgx.Batch, destination int32, attempts []attempt) {
 	var (
 		subjects, types, outcomes, causes, replies []string
 		seqs, millis, statuses                     []int64
@@ -133,14 +119,11 @@ func storeAttempts(ctx context.Context, q pg.Querier, destination int32, attempt
 		causes = append(causes, shown.Cause)
 		replies = append(replies, shown.Reply)
 	}
-	_, err := q.Exec(ctx, `
+	batch.Queue(`
 		INSERT INTO attempts (destination, subject, seq, type, at, millis, outcome, status, cause, reply)
 		SELECT $1, *
 		FROM unnest($2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::int[],
-		            $7::text[], $8::int[], $9::text[], $10::text[])`,
+		            $7::text[], $8::int[], $9::text[], $10::text[])
+		WHERE EXISTS (SELECT FROM destinations WHERE id = $1)`,
 		destination, subjects, seqs, types, times, millis, outcomes, statuses, causes, replies)
-	if err != nil {
-		return fmt.Errorf("store the attempts: %w", err)
-	}
-	return nil
 }

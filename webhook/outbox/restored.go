@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-
-	"slotkeeper/internal/platform/pg"
 )
 
 // HoldOwed keeps back what a restored backup has as still to be sent to people, since the lost server
@@ -25,15 +23,14 @@ func HoldOwed(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
-// holdRestored does the same for the backup's events after seen, which have only now become messages.
-func holdRestored(ctx context.Context, q pg.Querier, to *Target, seen int64) error {
+// holdRestored does the same for the backup's events that have only now become messages,
+// if the cursor has moved from seen to last.
+func holdRestored(batch *pgx.Batch, to *Target, seen, last int64) {
 	if seen >= to.heldThrough {
-		return nil
+		return
 	}
-	_, err := q.Exec(ctx, `UPDATE outbox SET due_at = NULL WHERE destination = $1 AND seq > $2 AND seq <= $3`,
-		to.ID, seen, to.heldThrough)
-	if err != nil {
-		return fmt.Errorf("hold back the messages that may have been sent: %w", err)
-	}
-	return nil
+	batch.Queue(`
+		UPDATE outbox SET due_at = NULL
+		WHERE destination = $1 AND seq > $2 AND seq <= $3 AND (SELECT seen FROM destinations WHERE id = $1) = $4`,
+		to.ID, seen, to.heldThrough, last)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"slotkeeper/internal/platform/pg"
 )
 
@@ -12,11 +14,13 @@ import (
 // is not counted, and its message goes back to its schedule, so it is still
 // retried for the full three days.
 
+const retryNowSQL = `
+	UPDATE outbox SET due_at = $2, scheduled_at = coalesce(scheduled_at, due_at), not_before = NULL
+	WHERE destination = $1 AND due_at > $2`
+
 // retryNow makes every waiting retry due now.
 func retryNow(ctx context.Context, q pg.Querier, destination int32) error {
-	_, err := q.Exec(ctx, `
-		UPDATE outbox SET due_at = $2, scheduled_at = coalesce(scheduled_at, due_at), not_before = NULL
-		WHERE destination = $1 AND due_at > $2`, destination, time.Now())
+	_, err := q.Exec(ctx, retryNowSQL, destination, time.Now())
 	if err != nil {
 		return fmt.Errorf("retry what waits: %w", err)
 	}
@@ -26,27 +30,23 @@ func retryNow(ctx context.Context, q pg.Querier, destination int32) error {
 // retryAfterSuccess brings the waiting retries forward, each as far as its not_before allows.
 // It then moves not_before to the scheduled time. updateQueue keeps that if the destination
 // rejects the message, so that a bad message is not sent again after every good one.
-func retryAfterSuccess(ctx context.Context, q pg.Querier, destination int32) error {
+func retryAfterSuccess(batch *pgx.Batch, destination int32) {
 	// "due_at > $2" follows from the last condition, but lets the index on due_at narrow the search.
-	_, err := q.Exec(ctx, `
+	batch.Queue(`
 		UPDATE outbox SET
 			due_at       = greatest($2, not_before),
 			scheduled_at = coalesce(scheduled_at, due_at),
 			not_before   = coalesce(scheduled_at, due_at)
 		WHERE destination = $1 AND due_at > $2 AND due_at > greatest($2, not_before)`,
 		destination, time.Now())
-	if err != nil {
-		return fmt.Errorf("bring retries forward after a success: %w", err)
-	}
-	return nil
 }
 
 // retryBlockers brings forward the retries that new messages of these subjects have to wait
 // for. Without it, a destination that is back might go unnoticed, since no other message may be sent to it.
-func retryBlockers(ctx context.Context, q pg.Querier, destination int32, subjects []string) error {
+func retryBlockers(batch *pgx.Batch, destination int32, subjects []string) {
 	// The recursion follows chains of reschedules in both directions. OFFSET 0 keeps each step a look-up
 	// by primary key, and ARRAY has the chain worked out once rather than joined with the whole queue.
-	_, err := q.Exec(ctx, `
+	batch.Queue(`
 		WITH RECURSIVE chain (subject) AS (
 			SELECT unnest($3::text[])
 			UNION
@@ -61,8 +61,4 @@ func retryBlockers(ctx context.Context, q pg.Querier, destination int32, subject
 		WHERE destination = $1 AND due_at > $2 AND due_at > greatest($2, not_before)
 		  AND subject = ANY (ARRAY(SELECT subject FROM chain))`,
 		destination, time.Now(), subjects)
-	if err != nil {
-		return fmt.Errorf("bring forward the retries that new messages wait for: %w", err)
-	}
-	return nil
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-
-	"slotkeeper/booking/changelog"
-	"slotkeeper/internal/platform/pg"
 )
 
 // A database goes back in time when a standby that was behind takes over. The
@@ -30,26 +27,18 @@ func (c *cursors) set(destination int32, seen int64) {
 	c.seen[destination] = seen
 }
 
-// stillLogged reports whether the database that q reaches has an event that was read earlier.
-// The number may be another event's by now, so it compares the time of the chunk that holds that number.
-func stillLogged(ctx context.Context, q pg.Querier, event changelog.Event) (bool, error) {
-	var found bool
-	err := q.QueryRow(ctx, `
-		SELECT coalesce((SELECT at = $2 FROM changelog WHERE last_seq >= $1 ORDER BY last_seq LIMIT 1), false)`,
-		event.Seq, event.Timestamp).Scan(&found)
-	if err != nil {
-		return false, fmt.Errorf("look for event %d: %w", event.Seq, err)
-	}
-	return found, nil
+// wasRewound reports whether a destination's cursor shows that the database has gone back in time.
+func (o *Outbox) wasRewound(row destinationRow) bool {
+	beyondHead := row.Seen > row.Head
+	movedBack := row.Seen < o.cursors.get(row.ID)
+	return beyondHead || movedBack
 }
 
 // repairAfterRewind repairs a destination if the database has gone back in time, and
 // updates row. A cursor beyond the log's head would pass over new events, and a
 // mirror may hold changes that the ledger has lost.
 func (o *Outbox) repairAfterRewind(ctx context.Context, to *Target, row *destinationRow) error {
-	beyondHead := row.Seen > row.Head
-	movedBack := row.Seen < o.cursors.get(row.ID)
-	if !beyondHead && !movedBack {
+	if !o.wasRewound(*row) {
 		return nil
 	}
 	if mirror, isMirror := to.kind.(Mirror); isMirror {

@@ -55,7 +55,7 @@ func TestEventsThatTheDatabaseHasLostDoNotMoveTheCursor(t *testing.T) {
 
 	_, to, err := r.load(ctx, r.db, "crm")
 	require.NoError(t, err)
-	seen, err := r.queueEvents(ctx, to, 0, events)
+	seen, err := r.queueEvents(ctx, to, 0, events, &queueView{})
 	require.NoError(t, err)
 	assert.Zero(t, seen)
 	r.start()

@@ -1,11 +1,8 @@
 package outbox
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -15,16 +12,16 @@ import (
 )
 
 const (
-	// blockedInterval is how often a worker that can send nothing looks for changes to its destination.
+	// blockedInterval is how often, at most, a worker that can send nothing looks for changes to its destination.
 	blockedInterval = 500 * time.Millisecond
 	// errorInterval is how long a worker waits after a step has failed.
 	errorInterval = time.Second
-	// maxIdle is how long a worker waits when nothing at all happens.
-	maxIdle = time.Minute
+	// maxIdle is how long a worker waits when nothing at all happens. Whatever gives it work changes the log.
+	maxIdle = time.Hour
 )
 
 // blocked is what step returns in place of a time when no attempt could start
-// even if a message were due: the destination is paused or disabled, or has all that it can take.
+// even if a message were due: the destination is disabled, or has all that it can take.
 var blocked = time.Time{}
 
 // worker sends for one destination. Each attempt has a goroutine of its own. One
@@ -57,6 +54,7 @@ func (o *Outbox) runWorker(ctx context.Context, run job.Run) error {
 		return fmt.Errorf("read the destination's id from its job: %w", err)
 	}
 	w := &worker{Outbox: o, id: int32(id), busy: map[string]bool{}, finished: make(chan attempt)}
+	w.unload()
 	defer w.disconnect()
 	return w.run(ctx, run.Stopping)
 }
@@ -68,6 +66,7 @@ func (w *worker) run(ctx context.Context, stop <-chan struct{}) error {
 		_, logChanged := w.cfg.Log.Watch()
 		wakeAt, err := w.step(ctx, stopping)
 		idle := len(w.busy) == 0
+		var rest time.Duration
 		switch {
 		case err != nil:
 			if !pg.IsOutage(err) && ctx.Err() == nil {
@@ -84,151 +83,51 @@ func (w *worker) run(ctx context.Context, stop <-chan struct{}) error {
 		case idle && stopping:
 			return job.Snooze(0) // another replica can take over at once
 		case wakeAt.Equal(blocked):
-			wakeAt = w.nextLookWhileBlocked()
-			logChanged = nil // new events are of no use now
+			wakeAt = time.Now().Add(maxIdle)
+			rest = blockedInterval // new events are of no use now, but the destination may be changed
+		case wakeAt.Equal(w.pace.pausedUntil):
+			rest = blockedInterval
 		}
-		select {
-		case done := <-w.finished:
-			w.collect(done)
-		case <-logChanged:
-		case <-time.After(time.Until(wakeAt)):
-		case <-stop:
-			stopping = true
+		if stopping {
 			stop = nil // a closed channel would be chosen again and again
-		case <-ctx.Done():
+		}
+		stopped := w.wait(ctx, wakeAt, rest, logChanged, stop)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		stopping = stopping || stopped
 	}
 }
 
-// nextLookWhileBlocked returns the time after blockedInterval, or the end of a pause if that comes sooner.
-func (w *worker) nextLookWhileBlocked() time.Time {
-	now := time.Now()
-	next := now.Add(blockedInterval)
-	if w.pace.pausedUntil.After(now) && w.pace.pausedUntil.Before(next) {
-		return w.pace.pausedUntil
+// wait returns at wakeAt, when an attempt finishes, or when the log has changed and rest has passed.
+// It also returns when stop closes, and reports that.
+func (w *worker) wait(
+	ctx context.Context, wakeAt time.Time, rest time.Duration, logChanged, stop <-chan struct{},
+) bool {
+	restedAt := time.Now().Add(rest)
+	for {
+		select {
+		case <-logChanged:
+			logChanged = nil
+			if restedAt.Before(wakeAt) {
+				wakeAt = restedAt
+			}
+			continue
+		case done := <-w.finished:
+			w.collect(done)
+		case <-time.After(time.Until(wakeAt)):
+		case <-ctx.Done():
+		case <-stop:
+			return true
+		}
+		return false
 	}
-	return next
 }
 
 func (w *worker) disconnect() {
 	if w.to != nil {
 		w.to.client.CloseIdleConnections()
 	}
-}
-
-// step records the attempts that have finished and starts those that it may. It
-// returns when more will be due, or else blocked.
-func (w *worker) step(ctx context.Context, stopping bool) (time.Time, error) {
-	select {
-	case w.dbTurns <- struct{}{}:
-		defer func() { <-w.dbTurns }()
-	case <-ctx.Done():
-		return blocked, ctx.Err()
-	}
-	if err := w.record(ctx); err != nil {
-		return blocked, err
-	}
-	row, err := w.reload(ctx)
-	if err != nil {
-		return blocked, err
-	}
-	now := time.Now()
-	room := w.pace.window - len(w.busy)
-	if w.inactive || stopping || room <= 0 || now.Before(w.pace.pausedUntil) {
-		return blocked, nil
-	}
-	if now.Before(w.throttledUntil) {
-		return w.throttledUntil, nil
-	}
-	return w.startAttempts(ctx, row, room, now)
-}
-
-// reload reads the destination, and starts afresh if someone has changed it.
-func (w *worker) reload(ctx context.Context) (destinationRow, error) {
-	rows, err := pg.Select[destinationRow](ctx, w.db, selectDestinations+`WHERE id = $1`, w.id)
-	if err != nil {
-		return destinationRow{}, fmt.Errorf("read the destination: %w", err)
-	}
-	w.inactive = len(rows) == 0 || rows[0].Disabled != ""
-	if w.inactive {
-		w.pace = newPace(w.timing, 0, false)
-		w.revision = -1 // matches no row, so the destination is loaded afresh if it is enabled again
-		return destinationRow{}, nil
-	}
-	row := rows[0]
-	// The revision alone would not do: it repeats after the database has gone back in time.
-	if row.Revision != w.revision || !bytes.Equal(row.Sealed, w.sealed) {
-		if err := w.switchTo(row); err != nil {
-			return destinationRow{}, err
-		}
-	}
-	w.to.heldThrough = row.HeldThrough
-	if err := w.repairAfterRewind(ctx, w.to, &row); err != nil {
-		return destinationRow{}, err
-	}
-	if row.Stale {
-		if err := w.backfill(ctx, w.to, row.Revision); err != nil {
-			return destinationRow{}, err
-		}
-	}
-	return row, nil
-}
-
-// switchTo makes the worker use a destination's new settings, with fresh connections and a fresh pace.
-func (w *worker) switchTo(row destinationRow) error {
-	to, err := w.openTarget(row)
-	if err != nil {
-		return err
-	}
-	w.disconnect()
-	w.to = to
-	w.revision = row.Revision
-	w.sealed = row.Sealed
-	w.pace = newPace(w.timing, to.kind.Concurrency(), row.Failures > 0)
-	if row.PausedUntil != nil {
-		w.pace.pausedUntil = *row.PausedUntil
-	}
-	return nil
-}
-
-// startAttempts starts up to room attempts, and returns what step does. The log is read only as far
-// as they need, so a destination that is slow or down costs next to nothing while it falls behind.
-func (w *worker) startAttempts(ctx context.Context, row destinationRow, room int, now time.Time) (time.Time, error) {
-	busy := slices.Collect(maps.Keys(w.busy))
-	messages, err := dueMessages(ctx, w.db, w.id, now, busy, room)
-	if err != nil {
-		return blocked, err
-	}
-	// New events go ahead of retries and of a mirror's backfill. So more of the log
-	// is read, unless messages that were never tried take up all the room already.
-	fullOfUntried := len(messages) == room && messages[room-1].Untried
-	seen := row.Seen
-	if seen < row.Head && !fullOfUntried {
-		seen, err = w.fanOut(ctx, w.to, seen)
-		if err != nil {
-			return blocked, err
-		}
-		messages, err = dueMessages(ctx, w.db, w.id, now, busy, room)
-		if err != nil {
-			return blocked, err
-		}
-	}
-	events, err := w.eventsOf(ctx, messages)
-	if err != nil {
-		return blocked, err
-	}
-	for _, message := range messages {
-		w.busy[message.Subject] = true
-		go w.send(ctx, w.to, message, events[message.Seq])
-	}
-	if len(messages) == room {
-		return blocked, nil
-	}
-	if row.Seen < seen && seen < row.Head {
-		return now, nil // the cursor has moved, and there is more of the log to read
-	}
-	return nextDue(ctx, w.db, w.id, now, now.Add(maxIdle))
 }
 
 // send makes one attempt, and hands it to the goroutine that does the bookkeeping.
