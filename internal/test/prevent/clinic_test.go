@@ -138,7 +138,7 @@ func (c *clinic) matchAcuityCalendars() {
 			c.Run("host", "merge", standin.Email(listed.Name), plain(listed.ID))
 		}
 	}
-	require.Len(c.t, harness.List[host](c.Client, "/api/v1/hosts"), hostCount)
+	require.Len(c.t, harness.List[host](c.Client, "/api/v1/hosts"), len(c.calendars))
 }
 
 // plain is an id without its quotes, if it has any.
