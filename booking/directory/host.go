@@ -161,8 +161,8 @@ func (d *Directory) Find(typed string) (booking.HostID, error) {
 
 	holders := d.holdersOf(ref)
 	if len(holders) == 0 {
-		return 0, apperr.NotFound.Errorf("there is no host %q: a host appears with their first booking, "+
-			"or when an admin adds them", ref)
+		return 0, apperr.NotFound.Errorf("there is no host %q: give an id or an e-mail from the list of hosts. "+
+			"A host appears there with their first booking, or when an admin adds them", ref)
 	}
 	var hosts []string
 	for _, identity := range holders {
