@@ -117,11 +117,13 @@ func TestAWatcherHearsOfAnotherProcesssWrite(t *testing.T) {
 	db := pgtest.New(t)
 	writer, watcher := changelog.New(db), changelog.New(db)
 	_, changed := watcher.Watch()
-	go watcher.Run(t.Context())
 	write(t, writer, 2, 0, nil)
+	_, err := watcher.Head(t.Context())
+	require.NoError(t, err)
 	select {
 	case <-changed:
-	case <-time.After(time.Minute):
+	default:
+		t.Error("the watcher was not woken")
 	}
 	head, _ := watcher.Watch()
 	require.EqualValues(t, 2, head.Seq)

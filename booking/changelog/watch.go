@@ -11,13 +11,6 @@ import (
 	"slotkeeper/internal/platform/pg"
 )
 
-const (
-	// pollInterval bounds how late a write by another process is noticed. Polling
-	// stands in for LISTEN, which does not pass through PgBouncer.
-	pollInterval = 100 * time.Millisecond
-	pollTimeout  = 2 * time.Second
-)
-
 // checkpoint is a position with the time of its last event. After a restore, another
 // event can get the same number, and the time tells the two apart.
 type checkpoint struct {
@@ -109,18 +102,9 @@ func (l *Log) completeHead(ctx context.Context, tx *Tx) error {
 }
 
 // Watch returns the newest position that this process has seen, and a channel
-// that closes when it sees another. It costs no query.
+// that closes when it sees another. It costs no query. Head lets it see other processes' writes.
 func (l *Log) Watch() (Position, <-chan struct{}) {
 	l.watch.mu.Lock()
 	defer l.watch.mu.Unlock()
 	return l.watch.seen.Position, l.watch.changed
-}
-
-// Run lets Watch notice other processes' writes, until ctx ends.
-func (l *Log) Run(ctx context.Context) {
-	pg.Every(ctx, pollInterval, func() {
-		pollCtx, cancel := context.WithTimeout(ctx, pollTimeout)
-		defer cancel()
-		_, _ = l.Head(pollCtx) // pg.Monitor reports an outage
-	})
 }

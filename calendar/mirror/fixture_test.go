@@ -21,6 +21,7 @@ import (
 	"slotkeeper/calendar"
 	"slotkeeper/calendar/mirror"
 	"slotkeeper/internal/platform/job"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/internal/testkit/diary"
 	"slotkeeper/internal/testkit/pgtest"
 	"slotkeeper/internal/testkit/wait"
@@ -103,7 +104,12 @@ func (f *fixture) serve() func() {
 	p := f.newProcess("https://desk.example")
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { p.log.Run(ctx) })
+	running.Go(func() {
+		pg.Every(ctx, 100*time.Millisecond, func() { // as a server's poll does
+			_, _ = p.log.Head(ctx)
+			p.jobs.Wake()
+		})
+	})
 	running.Go(func() { p.jobs.Run(ctx) })
 	stop := func() {
 		cancel()

@@ -80,7 +80,8 @@ func (s *Server) leaveKeyHolders() {
 	_ = s.keys.holder.Leave(ctx)
 }
 
-// checkDatabase is the monitor's ping. The same query shows whether the key has changed.
+// checkDatabase fails unless the database answers and is the right one.
+// The same query shows whether its key has changed.
 func (s *Server) checkDatabase(ctx context.Context, q pg.Querier) error {
 	keyCheck, err := s.site.VerifiedKeyCheck(ctx, q)
 	if err != nil {
@@ -95,7 +96,7 @@ func (s *Server) checkDatabase(ctx context.Context, q pg.Querier) error {
 		s.reportMissingKey(ctx, err)
 	}
 	if err != nil {
-		return nil //nolint:nilerr // Deliveries can still be stored, and the next ping tries again.
+		return nil //nolint:nilerr // Deliveries can still be stored, and the next poll tries again.
 	}
 	if fingerprint := s.key.Fingerprint(); fingerprint != s.keys.fingerprint {
 		s.keys.fingerprint = fingerprint

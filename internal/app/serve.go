@@ -186,14 +186,14 @@ func (s *Server) tryToConnect(ctx context.Context) error {
 
 // runWorkers returns when ctx ends.
 func (s *Server) runWorkers(ctx context.Context) {
-	s.running.Go(func() { s.parts.Changes.Run(ctx) })
+	s.running.Go(func() { s.alerts.Watch(ctx) })
 	s.running.Go(func() { s.runJobs(ctx) })
 	s.running.Go(func() { s.parts.Inbox.Run(ctx, s.monitor, s.metrics) })
 	s.running.Go(func() { s.parts.Confirmer.Watch(ctx) })
 	s.running.Go(func() { s.sourceCache.Run(ctx, s.log) })
 	s.running.Go(func() { s.receiver.Tend(ctx) })
 	s.running.Go(func() { s.WatchCondition(ctx, alert.SpoolStuck, s.describeSpools) })
-	s.monitor.Run(ctx, s.checkDatabase, s.intake, s.db, s.log)
+	s.poll(ctx)
 }
 
 // Receiver answers the webhooks.

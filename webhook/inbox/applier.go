@@ -18,9 +18,9 @@ const (
 	// batchGap is the least time between the starts of two batches that are not full. It lets a busy
 	// applier gather enough deliveries to be worth a transaction. An idle one starts at once.
 	batchGap = 8 * time.Millisecond
-	// queuePollInterval is how soon the applier finds what another replica stored and did not apply.
-	queuePollInterval = 250 * time.Millisecond
-	applyTimeout      = 15 * time.Second
+	// retryPause is the wait after a batch has failed.
+	retryPause   = 250 * time.Millisecond
+	applyTimeout = 15 * time.Second
 	// stopGrace is how long the applier goes on with what is queued once the server stops.
 	stopGrace = 10 * time.Second
 )
@@ -39,8 +39,12 @@ func newApplier(in *Inbox, metrics Metrics) *applier {
 	return &applier{inbox: in, metrics: metrics, batchLimit: maxBatch, timeout: applyTimeout}
 }
 
-// wakeApplier tells the applier that there is work. It never blocks.
-func (in *Inbox) wakeApplier() {
+// AnyQueued is an SQL expression for a server's poll. While it is true, call Wake: another replica
+// may have stored a delivery and not applied it.
+const AnyQueued = `(SELECT min(id) FROM inbox) IS NOT NULL`
+
+// Wake tells the applier that there is work. It never blocks.
+func (in *Inbox) Wake() {
 	select {
 	case in.wakeUp <- struct{}{}:
 	default:
@@ -75,10 +79,14 @@ func (in *Inbox) Run(ctx context.Context, monitor *pg.Monitor, metrics Metrics) 
 		if stopping {
 			return
 		}
+		var retry <-chan time.Time
+		if err != nil {
+			retry = time.After(retryPause)
+		}
 		select {
 		case <-in.wakeUp:
 			time.Sleep(time.Until(began.Add(batchGap)))
-		case <-time.After(queuePollInterval):
+		case <-retry:
 		case <-ctx.Done():
 		}
 	}

@@ -157,7 +157,7 @@ func (r *Receiver) insert(ctx context.Context, group []*delivery) error {
 		}
 	}
 	if len(duplicates) < len(group) {
-		r.inbox.wakeApplier()
+		r.inbox.Wake()
 	}
 	return nil
 }

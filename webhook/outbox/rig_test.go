@@ -21,6 +21,7 @@ import (
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/platform/job"
 	"slotkeeper/internal/platform/keyring"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/internal/testkit/pgtest"
 	"slotkeeper/internal/testkit/wait"
 )
@@ -67,7 +68,12 @@ func (r rig) start() func() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var wg sync.WaitGroup
 	wg.Go(func() { r.cfg.Jobs.Run(ctx) })
-	wg.Go(func() { r.cfg.Log.Run(ctx) })
+	wg.Go(func() {
+		pg.Every(ctx, 100*time.Millisecond, func() { // as a server's poll does
+			_, _ = r.cfg.Log.Head(ctx)
+			r.cfg.Jobs.Wake()
+		})
+	})
 	stop := func() { cancel(); wg.Wait() }
 	r.t.Cleanup(stop)
 	return stop

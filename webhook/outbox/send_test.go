@@ -234,8 +234,10 @@ func TestRetryAfterIsHonouredAcrossARestart(t *testing.T) {
 	stop()
 
 	r.book("b")
-	p := &worker{Outbox: r.Outbox, id: 1, busy: map[string]bool{}}
-	_, err = p.step(t.Context(), false)
-	require.NoError(t, err)
+	p := r.newWorker(1)
+	for range 2 { // the first step only loads the destination
+		_, err = p.step(t.Context(), false)
+		require.NoError(t, err)
+	}
 	assert.Empty(t, p.busy)
 }

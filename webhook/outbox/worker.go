@@ -46,6 +46,12 @@ type worker struct {
 	outageEnded bool // an unrecorded attempt has ended an outage, so all retries are to be made at once
 }
 
+func (o *Outbox) newWorker(destination int32) *worker {
+	w := &worker{Outbox: o, id: destination, busy: map[string]bool{}, finished: make(chan attempt)}
+	w.unload()
+	return w
+}
+
 // runWorker is a destination's job. It returns when the destination is disabled or
 // removed or the server stops, after the attempts under way.
 func (o *Outbox) runWorker(ctx context.Context, run job.Run) error {
@@ -53,8 +59,7 @@ func (o *Outbox) runWorker(ctx context.Context, run job.Run) error {
 	if err != nil {
 		return fmt.Errorf("read the destination's id from its job: %w", err)
 	}
-	w := &worker{Outbox: o, id: int32(id), busy: map[string]bool{}, finished: make(chan attempt)}
-	w.unload()
+	w := o.newWorker(int32(id))
 	defer w.disconnect()
 	return w.run(ctx, run.Stopping)
 }

@@ -11,11 +11,15 @@ import (
 )
 
 const (
-	pollInterval = 100 * time.Millisecond
-	pollTimeout  = 2 * time.Second
+	// readGap is the least time between two reads, however many requests call Await.
+	readGap     = 100 * time.Millisecond
+	readTimeout = 2 * time.Second
 	// awaitTimeout ends Await while the database does not answer.
-	awaitTimeout = 4 * pollInterval
+	awaitTimeout = 4 * readGap
 )
+
+// Digest is an SQL expression for a server's poll. When its value changes, call Cache.Wake.
+const Digest = `(SELECT sha256(convert_to(string_agg(sources::text, '' ORDER BY name), 'UTF8')) FROM sources)`
 
 // Cache holds the sources in memory, so that a request costs no query. It keeps a copy in
 // a file, still sealed, so that a server can verify deliveries without its database.
@@ -23,6 +27,7 @@ type Cache struct {
 	store   *Store
 	db      pg.Querier
 	current atomic.Pointer[snapshot]
+	wake    chan struct{}
 
 	file string
 	// saved is what was last written to file. It is nil until then, which differs from having no sources.
@@ -41,7 +46,7 @@ type snapshot struct {
 
 // NewCache returns an empty cache of store, which reads through db and keeps its copy in file.
 func NewCache(store *Store, db pg.Querier, file string) *Cache {
-	c := &Cache{store: store, db: db, file: file}
+	c := &Cache{store: store, db: db, file: file, wake: make(chan struct{}, 1)}
 	c.current.Store(&snapshot{replaced: make(chan struct{})})
 	return c
 }
@@ -50,13 +55,15 @@ func NewCache(store *Store, db pg.Querier, file string) *Cache {
 func (c *Cache) Get(name string) *Source { return c.current.Load().byName[name] }
 
 // Await returns once the cache has every change that was made before the call, or after
-// awaitTimeout. It only waits for Run's reads, so a request that calls it causes no query.
+// awaitTimeout. Run does the reading, so a flood of requests causes no flood of queries.
 func (c *Cache) Await() {
 	timeout := time.After(awaitTimeout)
 	// The first read to end may have begun before the change, so wait for two.
 	for range 2 {
+		replaced := c.current.Load().replaced
+		c.Wake()
 		select {
-		case <-c.current.Load().replaced:
+		case <-replaced:
 		case <-timeout:
 			return
 		}
@@ -72,13 +79,28 @@ func (c *Cache) Bind(file string, verify func(context.Context) error) {
 	c.verify = verify
 }
 
-// Run keeps the cache up to date until ctx ends.
+// Wake has Run read the sources. It never blocks.
+func (c *Cache) Wake() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run reads the sources whenever it is woken, until ctx ends. It repeats a read that fails.
 func (c *Cache) Run(ctx context.Context, log *slog.Logger) {
 	wasFailing := false
-	pg.Every(ctx, pollInterval, func() {
-		pollCtx, cancel := context.WithTimeout(ctx, pollTimeout)
+	pg.Every(ctx, readGap, func() {
+		if !wasFailing {
+			select {
+			case <-c.wake:
+			case <-ctx.Done():
+				return
+			}
+		}
+		readCtx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
-		err := c.Refresh(pollCtx, log)
+		err := c.Refresh(readCtx, log)
 		if err != nil && !pg.IsOutage(err) && !wasFailing {
 			log.Error("cannot read the sources", "error", err)
 		}

@@ -17,8 +17,11 @@ import (
 )
 
 const (
-	jobKind        = "alerts"
+	jobKind = "alerts"
+	// reviewInterval is the time between reviews while something is going on.
 	reviewInterval = 2 * time.Second
+	// quietInterval is the time between them otherwise, when only the clock can change what is wrong.
+	quietInterval = time.Minute
 	// badSignaturesPause is how long an alert of bad signatures stays cleared. Anybody can
 	// send those, and could otherwise raise it again after each good delivery.
 	badSignaturesPause = 10 * time.Minute
@@ -43,13 +46,13 @@ type Monitor struct {
 	find    Finder
 }
 
-// New returns a monitor that calls find every few seconds, on one replica at a
-// time, while jobs runs. If find fails, the alerts stay as they are.
+// New returns a monitor that calls find on one replica at a time, while jobs runs: each
+// minute, and when Watch sees a reason to. If find fails, the alerts stay as they are.
 func New(db *pgxpool.Pool, changes *changelog.Log, jobs *job.Runner, find Finder) *Monitor {
 	m := &Monitor{db: db, changes: changes, jobs: jobs, find: find}
 	jobs.Handle(job.Kind{
 		Name:    jobKind,
-		Every:   reviewInterval,
+		Every:   quietInterval,
 		Backoff: func(int) time.Duration { return 5 * reviewInterval },
 		Handler: func(ctx context.Context, _ job.Run) error { return m.review(ctx, time.Now()) },
 	})
@@ -63,11 +66,24 @@ func (m *Monitor) Review(ctx context.Context, now time.Time) error {
 	})
 }
 
+// review returns what a job's handler does.
 func (m *Monitor) review(ctx context.Context, now time.Time) error {
 	present, err := m.present(ctx, now)
 	if err != nil {
 		return err
 	}
+	if err := m.update(ctx, present, now); err != nil {
+		return err
+	}
+	mayFallDue := func(c Conflict) bool { return now.Sub(c.Since) <= maxWait }
+	if slices.ContainsFunc(present.Conflicts, mayFallDue) {
+		return job.Snooze(reviewInterval)
+	}
+	return nil
+}
+
+// update makes the stored alerts agree with the present.
+func (m *Monitor) update(ctx context.Context, present Present, now time.Time) error {
 	// Most reviews change nothing, and so need not take the ledger's lock.
 	open, err := loadOpen(ctx, m.db)
 	if err != nil {

@@ -21,7 +21,8 @@ func (r *Runner) attempt(serverCtx context.Context, kind Kind, job claimed) erro
 	defer cancel()
 	stopWatching := context.AfterFunc(serverCtx, func() { time.AfterFunc(kind.Grace, cancel) })
 	defer stopWatching()
-	go r.keepLease(ctx, cancel, kind.Name, job)
+	stopRenewing := r.keepLease(kind.Name, job, cancel)
+	context.AfterFunc(ctx, stopRenewing)
 
 	err := callHandler(ctx, kind.Handler, Run{
 		Job:      Job{Kind: kind.Name, Key: job.Key, Queue: job.Queue},

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/internal/testkit/pgtest"
 	"slotkeeper/internal/testkit/wait"
 )
@@ -31,6 +32,7 @@ func start(t *testing.T, r *Runner) func() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var wg sync.WaitGroup
 	wg.Go(func() { r.Run(ctx) })
+	wg.Go(func() { pg.Every(ctx, 50*time.Millisecond, r.Wake) })
 	stop := func() { cancel(); wg.Wait() }
 	t.Cleanup(stop)
 	return stop
@@ -158,9 +160,9 @@ func TestACrashedReplicasJobIsTakenOver(t *testing.T) {
 	crashed := newRunner(db, k)
 	crashed.lease = 100 * time.Millisecond
 	require.NoError(t, crashed.Enqueue(t.Context(), Job{Kind: "k"}))
-	claims, err := crashed.claim(t.Context(), lane{Kind: "k"}, 1)
+	claims, err := crashed.claim(t.Context(), map[lane]int{{Kind: "k"}: 1})
 	require.NoError(t, err)
-	require.Len(t, claims, 1)
+	require.Len(t, claims[lane{Kind: "k"}], 1)
 	start(t, newRunner(db, k))
 	drained(t, db)
 }
@@ -182,6 +184,32 @@ func TestALeaseIsRenewedAndItsLossEndsTheRun(t *testing.T) {
 		return ctx.Err()
 	})
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestALockedJobKeepsItsLeaseAndHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	db, ctx := pgtest.New(t), t.Context()
+	r := newRunner(db, Kind{Name: "k"})
+	r.lease = time.Hour
+	leaseEnd := func(key string) (at time.Time) {
+		assert.NoError(t, db.QueryRow(ctx, `SELECT run_at FROM jobs WHERE key = $1`, key).Scan(&at))
+		return at
+	}
+	claimedUntil := map[string]time.Time{}
+	for _, key := range []string{"locked", "free"} {
+		claims, err := r.claimNow(ctx, Job{Kind: "k", Key: key})
+		require.NoError(t, err)
+		defer r.keepLease("k", claims[0], func() { t.Error("lost the lease on", key) })()
+		claimedUntil[key] = leaseEnd(key)
+	}
+	tx, err := db.Begin(ctx)
+	require.NoError(t, err)
+	require.NoError(t, Enqueue(ctx, tx, Job{Kind: "k", Key: "locked"}))
+
+	r.renewAll()
+	assert.True(t, leaseEnd("free").After(claimedUntil["free"]))
+	require.NoError(t, tx.Commit(ctx))
+	wait.For(t, "the other lease to be renewed", func() bool { return leaseEnd("locked").After(claimedUntil["locked"]) })
 }
 
 func TestDoWaitsForARunThatFinishesWithinItsGrace(t *testing.T) {
@@ -219,8 +247,8 @@ func TestAJobCutShortHasNotFailed(t *testing.T) {
 	stop := start(t, r)
 	<-started
 	stop()
-	claims, err := r.claim(t.Context(), lane{Kind: "k"}, 1)
+	claims, err := r.claim(t.Context(), map[lane]int{{Kind: "k"}: 1})
 	require.NoError(t, err)
-	require.Len(t, claims, 1)
-	assert.Zero(t, claims[0].Failures)
+	require.Len(t, claims[lane{Kind: "k"}], 1)
+	assert.Zero(t, claims[lane{Kind: "k"}][0].Failures)
 }

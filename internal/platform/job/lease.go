@@ -3,9 +3,9 @@ package job
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/internal/platform/pg"
 )
@@ -17,18 +17,26 @@ type claimed struct {
 	Lease      uuid.UUID
 }
 
-// claim takes the lease on up to limit due jobs of a lane, oldest first.
-func (r *Runner) claim(ctx context.Context, l lane, limit int) ([]claimed, error) {
-	// ARRAY makes the subquery run exactly once. With IN, the planner may run it again and claim more than the limit.
-	claims, err := pg.Select[claimed](ctx, r.db, `
-		UPDATE jobs SET lease = gen_random_uuid(), run_at = now() + $4, rerun_at = NULL
-		WHERE kind = $1 AND key = ANY (ARRAY(
-			SELECT key FROM jobs WHERE kind = $1 AND queue = $2 AND run_at <= now()
-			ORDER BY run_at LIMIT $3 FOR UPDATE SKIP LOCKED
-		))
-		RETURNING key, queue, failures, lease`, l.Kind, l.Queue, limit, r.lease)
-	if err != nil {
-		return nil, fmt.Errorf("claim %s jobs: %w", l.Kind, err)
+// claim takes the lease on the due jobs of each lane, oldest first, as far as it has room.
+func (r *Runner) claim(ctx context.Context, room map[lane]int) (map[lane][]claimed, error) {
+	claims := map[lane][]claimed{}
+	var batch pgx.Batch
+	for l, limit := range room {
+		// ARRAY makes the subquery run exactly once. With IN, the planner may run it again and claim more than the limit.
+		query := batch.Queue(`
+			UPDATE jobs SET lease = gen_random_uuid(), run_at = now() + $4, rerun_at = NULL
+			WHERE kind = $1 AND key = ANY (ARRAY(
+				SELECT key FROM jobs WHERE kind = $1 AND queue = $2 AND run_at <= now()
+				ORDER BY run_at LIMIT $3 FOR UPDATE SKIP LOCKED
+			))
+			RETURNING key, queue, failures, lease`, l.Kind, l.Queue, limit, r.lease)
+		query.Query(func(rows pgx.Rows) (err error) {
+			claims[l], err = pgx.CollectRows(rows, pgx.RowToStructByPos[claimed])
+			return err
+		})
+	}
+	if err := r.db.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, fmt.Errorf("claim jobs: %w", err)
 	}
 	return claims, nil
 }
@@ -45,43 +53,6 @@ func (r *Runner) claimNow(ctx context.Context, job Job) ([]claimed, error) {
 		return nil, fmt.Errorf("claim a %s job: %w", job.Kind, err)
 	}
 	return claims, nil
-}
-
-// keepLease renews a lease until ctx ends. It calls onLost when the lease is gone, or
-// has gone unrenewed for so long that another replica may soon take the job.
-func (r *Runner) keepLease(ctx context.Context, onLost func(), kind string, job claimed) {
-	safeFor := r.lease * 7 / 8
-	expiry := time.AfterFunc(safeFor, onLost)
-	defer expiry.Stop()
-	for {
-		select {
-		case <-time.After(r.lease / 4):
-		case <-ctx.Done():
-			return
-		}
-		began := time.Now()
-		renewed, err := r.renew(ctx, kind, job)
-		if err != nil {
-			continue // the next attempt may still come before the expiry
-		}
-		if renewed {
-			expiry.Reset(safeFor - time.Since(began))
-		} else {
-			onLost()
-		}
-	}
-}
-
-// renew extends a lease, and reports whether this process still had it.
-func (r *Runner) renew(ctx context.Context, kind string, job claimed) (bool, error) {
-	ctx, cancel := r.leaseQueryContext(ctx)
-	defer cancel()
-	tag, err := r.db.Exec(ctx, `UPDATE jobs SET run_at = now() + $4 WHERE kind = $1 AND key = $2 AND lease = $3`,
-		kind, job.Key, job.Lease, r.lease)
-	if err != nil {
-		return false, fmt.Errorf("renew the lease on a %s job: %w", kind, err)
-	}
-	return tag.RowsAffected() > 0, nil
 }
 
 // release gives up the lease. If that fails, the lease runs out and the job runs again.

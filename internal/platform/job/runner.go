@@ -7,14 +7,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"slotkeeper/internal/platform/pg"
 )
 
 const (
-	// pollInterval bounds how late a job from another process is noticed.
-	pollInterval = 250 * time.Millisecond
+	// retryPause is the wait after a failure to claim jobs, or while another process has the one that is wanted.
+	retryPause = 250 * time.Millisecond
 	// defaultLease bounds how long a crashed replica's job waits for another.
 	defaultLease = 8 * time.Second
 )
@@ -29,6 +30,7 @@ type Runner struct {
 	lease time.Duration
 	kinds map[string]Kind
 	wake  chan struct{}
+	held  heldLeases
 
 	mu      sync.Mutex
 	running map[lane]int
@@ -42,6 +44,7 @@ func NewRunner(db *pgxpool.Pool, log *slog.Logger) *Runner {
 		lease:   defaultLease,
 		kinds:   map[string]Kind{},
 		wake:    make(chan struct{}, 1),
+		held:    heldLeases{byLease: map[uuid.UUID]heldLease{}},
 		running: map[lane]int{},
 	}
 }
@@ -69,8 +72,8 @@ func (r *Runner) Wake() {
 	}
 }
 
-// Run starts jobs as they become due, until ctx ends and all have returned.
-// It outlasts an outage of the database.
+// Run starts the jobs that are due whenever it is woken, until ctx ends and all have returned. It outlasts an outage
+// of the database. It does not poll: for jobs that come due by time or from another process, see AnyDue.
 func (r *Runner) Run(ctx context.Context) {
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
@@ -84,9 +87,13 @@ func (r *Runner) Run(ctx context.Context) {
 		if err != nil && !pg.IsOutage(err) {
 			r.log.Error("cannot claim background jobs", "error", err)
 		}
+		var retry <-chan time.Time
+		if err != nil {
+			retry = time.After(retryPause)
+		}
 		select {
 		case <-r.wake:
-		case <-time.After(pollInterval):
+		case <-retry:
 		case <-ctx.Done():
 		}
 	}
@@ -111,18 +118,24 @@ func (r *Runner) startDue(ctx context.Context, attempts *sync.WaitGroup) error {
 	if err != nil {
 		return err
 	}
+	room := map[lane]int{}
 	for _, due := range lanes {
 		kind, known := r.kinds[due.Kind]
-		room := kind.Concurrency - r.runningIn(due)
-		if !known || room <= 0 {
-			continue
+		free := kind.Concurrency - r.runningIn(due)
+		if known && free > 0 {
+			room[due] = free
 		}
-		claims, err := r.claim(queryCtx, due, room)
-		if err != nil {
-			return err
-		}
-		r.addRunning(due, len(claims))
-		for _, job := range claims {
+	}
+	if len(room) == 0 {
+		return nil
+	}
+	claims, err := r.claim(queryCtx, room)
+	if err != nil {
+		return err
+	}
+	for due, jobs := range claims {
+		r.addRunning(due, len(jobs))
+		for _, job := range jobs {
 			attempts.Go(func() { r.runInLane(ctx, due, job) })
 		}
 	}
@@ -151,20 +164,24 @@ func (r *Runner) addRunning(l lane, count int) {
 	r.running[l] += count
 }
 
-// dueLanes returns the lanes in which a job is due.
+// selectDueLanes finds the lanes in which a job is due. SELECT DISTINCT would read every waiting job. The recursion
+// instead jumps along the index from each lane's earliest job to the next lane's, and so reads one entry a lane.
+const selectDueLanes = `
+	WITH RECURSIVE earliest AS (
+		(SELECT kind, queue, run_at FROM jobs ORDER BY kind, queue, run_at LIMIT 1)
+		UNION ALL
+		SELECT following.* FROM earliest, LATERAL (
+			SELECT kind, queue, run_at FROM jobs WHERE (kind, queue) > (earliest.kind, earliest.queue)
+			ORDER BY kind, queue, run_at LIMIT 1
+		) following
+	)
+	SELECT kind, queue FROM earliest WHERE run_at <= now()`
+
+// AnyDue is an SQL expression for a server's poll. While it is true, call Runner.Wake.
+const AnyDue = `EXISTS (` + selectDueLanes + `)`
+
 func (r *Runner) dueLanes(ctx context.Context) ([]lane, error) {
-	// SELECT DISTINCT would read every waiting job. The recursion instead jumps along the index
-	// from each lane's earliest job to the next lane's, and so reads one entry a lane.
-	lanes, err := pg.Select[lane](ctx, r.db, `
-		WITH RECURSIVE earliest AS (
-			(SELECT kind, queue, run_at FROM jobs ORDER BY kind, queue, run_at LIMIT 1)
-			UNION ALL
-			SELECT following.* FROM earliest, LATERAL (
-				SELECT kind, queue, run_at FROM jobs WHERE (kind, queue) > (earliest.kind, earliest.queue)
-				ORDER BY kind, queue, run_at LIMIT 1
-			) following
-		)
-		SELECT kind, queue FROM earliest WHERE run_at <= now()`)
+	lanes, err := pg.Select[lane](ctx, r.db, selectDueLanes)
 	if err != nil {
 		return nil, fmt.Errorf("look for due jobs: %w", err)
 	}
@@ -190,7 +207,7 @@ func (r *Runner) Do(ctx context.Context, job Job, handler Handler) error {
 			return r.attempt(ctx, kind, claims[0])
 		}
 		select {
-		case <-time.After(pollInterval):
+		case <-time.After(retryPause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

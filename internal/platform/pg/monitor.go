@@ -10,11 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const (
-	// pingTimeout is how long the database may take to answer before it counts as down.
-	pingTimeout  = 3 * time.Second
-	pingInterval = 250 * time.Millisecond
-)
+// pingTimeout is how long the database may take to answer before it counts as down.
+const pingTimeout = 3 * time.Second
 
 // Monitor notices an outage and ends the work that waits on it. A hung
 // connection gives no error by itself.
@@ -22,6 +19,9 @@ type Monitor struct {
 	mu     sync.Mutex
 	alive  context.Context
 	cancel context.CancelFunc
+
+	// wasReplaced says that the last Check found another database at the address.
+	wasReplaced bool
 }
 
 // NewMonitor returns a monitor that takes the database to be down until Set says otherwise.
@@ -64,9 +64,9 @@ func (m *Monitor) Set(up bool) bool {
 	return true
 }
 
-// Run calls check on probe, a pool that no slow query can exhaust, until ctx ends.
+// Check calls check on probe, a pool that no slow query can exhaust. Only one goroutine may call it.
 // After a failure it drops the connections of both pools, which may lead to a dead primary.
-func (m *Monitor) Run(
+func (m *Monitor) Check(
 	ctx context.Context, check func(context.Context, Querier) error, probe, main *pgxpool.Pool, log *slog.Logger,
 ) {
 	ping := func() error {
@@ -74,29 +74,26 @@ func (m *Monitor) Run(
 		defer cancel()
 		return check(ctx, probe)
 	}
-	wasReplaced := false
-	Every(ctx, pingInterval, func() {
-		err := ping()
-		if err != nil {
-			probe.Reset()
-			main.Reset()
-			if !errors.Is(err, context.DeadlineExceeded) {
-				err = ping() // one broken connection is no outage, so try a fresh one
-			}
+	err := ping()
+	if err != nil {
+		probe.Reset()
+		main.Reset()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			err = ping() // one broken connection is no outage, so try a fresh one
 		}
-		if ctx.Err() != nil {
-			return
-		}
-		changed := m.Set(err == nil)
-		// Another database at the address is logged even during an outage, since only a person can fix that.
-		replaced := errors.Is(err, ErrReplaced)
-		newlyReplaced := replaced && !wasReplaced
-		wasReplaced = replaced
-		switch {
-		case err != nil && (changed || newlyReplaced):
-			log.Error("the database cannot be used; deliveries go to the spool", "error", err)
-		case changed:
-			log.Info("the database is back")
-		}
-	})
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	changed := m.Set(err == nil)
+	// Another database at the address is logged even during an outage, since only a person can fix that.
+	replaced := errors.Is(err, ErrReplaced)
+	newlyReplaced := replaced && !m.wasReplaced
+	m.wasReplaced = replaced
+	switch {
+	case err != nil && (changed || newlyReplaced):
+		log.Error("the database cannot be used; deliveries go to the spool", "error", err)
+	case changed:
+		log.Info("the database is back")
+	}
 }

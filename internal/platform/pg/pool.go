@@ -18,6 +18,9 @@ const (
 	defaultPoolSize       = 12
 	defaultConnectTimeout = 5 * time.Second
 	closeTimeout          = 2 * time.Second
+	// pingAfter is how long a connection may lie unused before it is tested. With pgx's one
+	// second, most of what an idle server does would cost two round trips.
+	pingAfter = 5 * time.Second
 )
 
 // Open returns a pool for url without connecting yet.
@@ -62,6 +65,7 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	cfg.AfterConnect = setUpConnection
+	cfg.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > pingAfter }
 	return cfg, nil
 }
 
