@@ -24,6 +24,35 @@ type Settings struct {
 	APIURL   string
 }
 
+// ParseTolerance reads a tolerance as people type it.
+func ParseTolerance(text string) (time.Duration, error) {
+	tolerance, err := time.ParseDuration(strings.ReplaceAll(strings.ToLower(text), " ", ""))
+	if err != nil || tolerance <= 0 {
+		return 0, apperr.Invalid.Errorf("%q is not a length of time: write it like 5m or 1h", text)
+	}
+	return tolerance, nil
+}
+
+// SendsTokenElsewhere reports whether the settings would have the stored API token sent to another server.
+func (s *Source) SendsTokenElsewhere(settings Settings) bool {
+	tokenGiven := keyring.Trim(settings.APIToken) != "" ||
+		s.Provider.Info().TokenSigns && keyring.Trim(settings.Secret) != ""
+	newURL := strings.TrimSpace(settings.APIURL)
+	if s.APIToken == "" || tokenGiven || newURL == "" {
+		return false
+	}
+	return serverOf(newURL) != serverOf(s.APIURL)
+}
+
+// serverOf returns an address's scheme, host and port.
+func serverOf(text string) string {
+	address, err := url.Parse(text)
+	if err != nil {
+		return text
+	}
+	return address.Scheme + "://" + strings.ToLower(address.Host)
+}
+
 // With returns the source as it would be with the given settings.
 func (s *Source) With(settings Settings) (*Source, error) {
 	changed := *s

@@ -49,6 +49,7 @@ func Mount(e *echo.Echo, instance *app.App) {
 	a.eventRoutes()
 	a.auditRoutes()
 	a.calendarRoutes()
+	a.setupRoutes()
 
 	e.GET("/api/openapi.json", serveDescription(a.huma.OpenAPI()))
 	a.feedRoutes(e)

@@ -7,6 +7,7 @@ import (
 
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/app/service"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/webhook/outbox"
 )
@@ -79,7 +80,7 @@ func (c *destinationFillCmd) Run(e *env, svc *app.App) error {
 	if err != nil {
 		return err
 	}
-	return e.print(map[string]int{"queued": queued}, fmt.Sprintf("Messages queued for %s: %d.", c.Name, queued))
+	return e.print(service.Filled{Queued: queued}, fmt.Sprintf("Messages queued for %s: %d.", c.Name, queued))
 }
 
 type destinationRetryCmd struct{ destinationName }

@@ -5,6 +5,7 @@ import (
 
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/app/service"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/keyring"
 	"slotkeeper/webhook/outbox"
@@ -25,33 +26,39 @@ type destinationFlags struct {
 	To           *string `placeholder:"A,B" help:"For email: host (default), invitee and addresses."`
 }
 
-// applyTo returns options with the flags that were given, and the secrets that they name.
-func (f *destinationFlags) applyTo(e *env, options outbox.Options) (outbox.Settings, error) {
+// change returns the flags that were given, with the secrets that they name.
+func (f *destinationFlags) change(e *env) (service.DestinationChange, error) {
 	if f.URLFile == standardStream && f.PasswordFile == standardStream {
-		return outbox.Settings{}, apperr.Invalid.Errorf("only one of the URL and the password can come from standard input")
-	}
-	setIfGiven(&options.AllowPrivate, f.AllowPrivate)
-	setIfGiven(&options.Imports, f.Imports)
-	setIfGiven(&options.Host, f.Host)
-	setIfGiven(&options.Detail, f.Detail)
-	setIfGiven(&options.From, f.From)
-	// The outbox splits these two at their commas.
-	if f.Events != nil {
-		options.Events = []string{*f.Events}
-	}
-	if f.To != nil {
-		options.To = []string{*f.To}
+		return service.DestinationChange{}, apperr.Invalid.Errorf(
+			"only one of the URL and the password can come from standard input")
 	}
 	url, err := e.readSecret(f.URLFile)
 	if err != nil {
-		return outbox.Settings{}, err
+		return service.DestinationChange{}, err
 	}
 	password, err := e.readSecret(f.PasswordFile)
 	if err != nil {
-		return outbox.Settings{}, err
+		return service.DestinationChange{}, err
 	}
 	e.warn(keyring.Warning("the password", password))
-	return outbox.Settings{URL: cmp.Or(url, f.URL), Password: password, NoPassword: f.NoPassword, Options: options}, nil
+	change := service.DestinationChange{
+		URL:          cmp.Or(url, f.URL),
+		Password:     password,
+		NoPassword:   f.NoPassword,
+		AllowPrivate: f.AllowPrivate,
+		Imports:      f.Imports,
+		Host:         f.Host,
+		Detail:       f.Detail,
+		From:         f.From,
+	}
+	// The outbox splits these two at their commas.
+	if f.Events != nil {
+		change.Events = &[]string{*f.Events}
+	}
+	if f.To != nil {
+		change.To = &[]string{*f.To}
+	}
+	return change, nil
 }
 
 type destinationAddCmd struct {
@@ -61,14 +68,14 @@ type destinationAddCmd struct {
 }
 
 func (c *destinationAddCmd) Run(e *env, svc *app.App) error {
-	settings, err := c.Flags.applyTo(e, outbox.Options{})
+	change, err := c.Flags.change(e)
 	if err != nil {
 		return err
 	}
-	if settings.URL == "" {
+	if change.URL == "" {
 		return apperr.Invalid.Errorf("say where to send, with --url or --url-file")
 	}
-	added, err := svc.Destinations.Add(e.ctx, auth.Operator, c.Name, c.Kind, settings)
+	added, err := svc.Destinations.Add(e.ctx, auth.Operator, c.Name, c.Kind, change.ApplyTo(outbox.Options{}))
 	if err != nil {
 		return err
 	}
@@ -84,18 +91,15 @@ func (c *destinationSetCmd) Run(e *env, svc *app.App) error {
 	if c.Flags == (destinationFlags{}) {
 		return errNoSetting("destination")
 	}
-	old, err := svc.Destinations.Get(e.ctx, auth.Operator, c.Name)
+	change, err := c.Flags.change(e)
 	if err != nil {
 		return err
 	}
-	settings, err := c.Flags.applyTo(e, old.Options)
+	changed, err := svc.Destinations.Change(e.ctx, auth.Operator, c.Name, change)
 	if err != nil {
 		return err
 	}
-	if err := svc.Destinations.Set(e.ctx, auth.Operator, c.Name, settings); err != nil {
-		return err
-	}
-	return c.printChanged(e, svc, "Changed the destination")
+	return e.print(changed, "Changed the destination "+changed.Name+".")
 }
 
 type destinationRotateCmd struct{ destinationName }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"slotkeeper/booking"
 	"slotkeeper/calendar"
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
@@ -29,27 +28,22 @@ type feedFlags struct {
 	ExcludeSource *string `placeholder:"NAME" help:"Leave out this source's bookings, or with @desk those made here; empty means none."`
 }
 
-// applyTo returns spec with the flags that were given.
-func (f feedFlags) applyTo(spec service.FeedSpec, command *kong.Context) service.FeedSpec {
-	// A host or a room that is typed takes the place of either. A host from SLOTKEEPER_HOST never replaces a room.
-	hostTyped := wasTyped(command, "host")
-	if hostTyped || f.Room != nil {
-		spec.Host = ""
-		spec.Room = booking.Or(f.Room)
+func (f feedFlags) change(command *kong.Context) service.FeedChange {
+	change := service.FeedChange{Room: f.Room, ExcludeSource: f.ExcludeSource}
+	if wasTyped(command, "host") {
+		change.Host = f.Host
+	} else {
+		change.DefaultHost = f.Host // from SLOTKEEPER_HOST
 	}
-	if hostTyped || spec.Room == "" {
-		setIfGiven(&spec.Host, f.Host)
-	}
-	setIfGiven(&spec.ExcludeSource, f.ExcludeSource)
 	switch {
 	case f.BusyOnly:
-		spec.Detail = calendar.Busy
+		change.Detail = calendar.Busy
 	case f.Standard:
-		spec.Detail = calendar.Standard
+		change.Detail = calendar.Standard
 	case f.Details:
-		spec.Detail = calendar.Full
+		change.Detail = calendar.Full
 	}
-	return spec
+	return change
 }
 
 type feedAddCmd struct {
@@ -58,7 +52,7 @@ type feedAddCmd struct {
 }
 
 func (c *feedAddCmd) Run(e *env, svc *app.App, command *kong.Context) error {
-	feed, err := svc.Feeds.Add(e.ctx, auth.Operator, c.Flags.applyTo(service.FeedSpec{Name: c.Name}, command))
+	feed, err := svc.Feeds.Add(e.ctx, auth.Operator, c.Flags.change(command).ApplyTo(service.FeedSpec{Name: c.Name}))
 	if err != nil {
 		return err
 	}
@@ -106,11 +100,7 @@ func (c *feedSetCmd) Run(e *env, svc *app.App, command *kong.Context) error {
 	if c.Flags == (feedFlags{}) {
 		return errNoSetting("feed")
 	}
-	old, err := svc.Feeds.Get(e.ctx, auth.Operator, c.Name)
-	if err != nil {
-		return err
-	}
-	feed, err := svc.Feeds.Set(e.ctx, auth.Operator, c.Flags.applyTo(old.FeedSpec, command))
+	feed, err := svc.Feeds.Change(e.ctx, auth.Operator, c.Name, c.Flags.change(command))
 	if err != nil {
 		return err
 	}

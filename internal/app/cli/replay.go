@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"slotkeeper/internal/app"
@@ -16,8 +15,8 @@ import (
 type timeFlag struct{ time.Time }
 
 func (f *timeFlag) UnmarshalText(text []byte) error {
-	if ago, err := time.ParseDuration(strings.TrimSpace(string(text))); err == nil {
-		f.Time = time.Now().Add(-ago.Abs())
+	if then, isAgo := input.Ago(string(text)); isAgo {
+		f.Time = then
 		return nil
 	}
 	parsed, err := input.Time(string(text), time.UTC)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/service"
@@ -123,22 +122,23 @@ func (c *sourceSetCmd) Run(e *env, svc *app.App) error {
 	if err != nil {
 		return err
 	}
-	if settings == (source.Settings{}) {
-		if c.Confirm.isGiven() {
-			return c.Confirm.save(e, svc, c.Name, false)
-		}
+	change := service.SourceChange{Settings: settings}
+	if c.Confirm.isGiven() {
+		change.ConfirmWhenFree = &c.Confirm.ConfirmWhenFree
+	}
+	if change == (service.SourceChange{}) {
 		return errNoSetting("source")
 	}
-	changed, err := svc.Sources.Set(e.ctx, auth.Operator, c.Name, settings)
+	changed, err := svc.Sources.Change(e.ctx, auth.Operator, c.Name, change)
 	if err != nil {
 		return err
 	}
 	e.warn(changed.Warning)
+	text := "Changed the source " + changed.Name + "."
 	if c.Confirm.isGiven() {
-		return c.Confirm.save(e, svc, c.Name, true)
+		text += " " + describeConfirming(changed)
 	}
-	changed.Secret = "" // It has not changed, so --json does not show it.
-	return e.print(changed, "Changed the source "+changed.Name+".")
+	return e.print(changed, text)
 }
 
 type sourceRotateCmd struct {
@@ -165,28 +165,17 @@ type sourceRemoveCmd struct {
 }
 
 func (c *sourceRemoveCmd) Run(e *env, svc *app.App) error {
-	warning, err := svc.Sources.Remove(e.ctx, auth.Operator, c.Name)
-	// A source that was removed earlier may still have bookings to delete.
-	maybeRemovedEarlier := c.WithBookings && apperr.KindOf(err) == apperr.NotFound
-	if err != nil && !maybeRemovedEarlier {
+	removal, err := svc.Sources.Delete(e.ctx, auth.Operator, c.Name, c.WithBookings)
+	e.warn(removal.Warning)
+	if err != nil {
 		return err
 	}
-	e.warn(warning)
 	if !c.WithBookings {
-		return e.removed("source", c.Name)
+		return e.print(removal, row("Removed the source "+c.Name+"."))
 	}
-	bookings, err := svc.Sources.RemoveBookings(e.ctx, auth.Operator, c.Name)
-	leftNothing := !maybeRemovedEarlier && apperr.KindOf(err) == apperr.NotFound
-	if err != nil && !leftNothing {
-		return err
+	text := fmt.Sprintf("Removed the source %s, and %s.", c.Name, english.Plural(*removal.Bookings, "booking", ""))
+	if *removal.HandedOver > 0 {
+		text += fmt.Sprintf(" Kept %s that another source has too.", english.Plural(*removal.HandedOver, "booking", ""))
 	}
-	result := struct {
-		Source string `json:"removed"`
-		ledger.Removed
-	}{Source: c.Name, Removed: bookings}
-	text := fmt.Sprintf("Removed the source %s, and %s.", c.Name, english.Plural(bookings.Deleted, "booking", ""))
-	if bookings.HandedOver > 0 {
-		text += fmt.Sprintf(" Kept %s that another source has too.", english.Plural(bookings.HandedOver, "booking", ""))
-	}
-	return e.print(result, text)
+	return e.print(removal, text)
 }

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"slotkeeper/internal/app"
-	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/app/service"
 )
 
 type confirmFlags struct {
@@ -15,21 +14,10 @@ type confirmFlags struct {
 
 func (f *confirmFlags) isGiven() bool { return f.ConfirmWhenFree != nil || f.NoConfirmWhenFree }
 
-// save stores the chosen services. othersSaved says that the same command has changed other settings already.
-func (f *confirmFlags) save(e *env, svc *app.App, sourceName string, othersSaved bool) error {
-	changed, err := svc.Sources.ConfirmWhenFree(e.ctx, auth.Operator, sourceName, f.ConfirmWhenFree)
-	if err != nil {
-		if othersSaved {
-			e.warn("the other settings are saved")
-		}
-		return err
+func describeConfirming(s service.Source) string {
+	if len(s.ConfirmWhenFree) == 0 {
+		return "Its requests wait for staff."
 	}
-	e.warn(changed.Warning)
-	changed.Secret = "" // It has not changed, so --json does not show it.
-	effect := "Its requests wait for staff."
-	if len(changed.ConfirmWhenFree) > 0 {
-		effect = fmt.Sprintf("Requests for %s are confirmed when their time is free, also those that wait now.",
-			strings.Join(changed.ConfirmWhenFree, ", "))
-	}
-	return e.print(changed, "Changed the source "+changed.Name+". "+effect)
+	return fmt.Sprintf("Requests for %s are confirmed when their time is free, also those that wait now.",
+		strings.Join(s.ConfirmWhenFree, ", "))
 }

@@ -12,6 +12,7 @@ import (
 
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/app/service"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
 	"slotkeeper/provider/reconcile"
@@ -46,10 +47,7 @@ func (c *sourceConnectCmd) Run(e *env, svc *app.App) error {
 	if connection.Subscribed {
 		webhooks = "subscribed"
 	}
-	result := struct {
-		reconcile.Connection
-		Imported int `json:"imported"`
-	}{Connection: connection, Imported: tally.Checked}
+	result := service.Connected{Connection: connection, Imported: tally.Checked}
 	return e.print(result,
 		row("Sees", connection.Reach),
 		row("Webhooks", webhooks),

@@ -33,7 +33,7 @@ func newHandler(stopping context.Context, s *app.Server, opts Options) http.Hand
 		}
 		// Every request ends when the database goes down. A GET, which may be an
 		// endless stream and changes nothing, also ends when the server stops.
-		ctx, cancel := context.WithCancel(r.Context())
+		ctx, cancel := context.WithCancel(requestContext(r))
 		defer cancel()
 		stopWatchingDatabase := context.AfterFunc(databaseUp, cancel)
 		defer stopWatchingDatabase()
@@ -43,6 +43,14 @@ func newHandler(stopping context.Context, s *app.Server, opts Options) http.Hand
 		}
 		pagesAndAPI.ServeHTTP(w, r.WithContext(ctx))
 	})
+}
+
+// requestContext ends when the client hangs up, unless the request must not be left half done.
+func requestContext(r *http.Request) context.Context {
+	if api.OutlastsClient(r) {
+		return context.WithoutCancel(r.Context())
+	}
+	return r.Context()
 }
 
 func isIntakePath(path string) bool {

@@ -93,15 +93,19 @@ func (svc *Destinations) Set(ctx context.Context, who auth.Actor, name string, s
 		Details: destinationDetails(settings),
 	}
 	return svc.audit.Do(ctx, who, op, func(audit.Details) error {
-		settings, err := svc.withHostID(ctx, settings)
-		if err != nil {
-			return err
-		}
-		if err := svc.refuseConnected(ctx, settings.URL); err != nil {
-			return err
-		}
-		return svc.outbox.Set(ctx, name, settings)
+		return svc.set(ctx, name, settings)
 	})
+}
+
+func (svc *Destinations) set(ctx context.Context, name string, settings outbox.Settings) error {
+	settings, err := svc.withHostID(ctx, settings)
+	if err != nil {
+		return err
+	}
+	if err := svc.refuseConnected(ctx, settings.URL); err != nil {
+		return err
+	}
+	return svc.outbox.Set(ctx, name, settings)
 }
 
 // destinationDetails describes settings for the audit log. The recipients of mail stay out, as one may be a guest.

@@ -184,6 +184,9 @@ func (svc *Sources) Set(ctx context.Context, who auth.Actor, name string, settin
 		if err != nil {
 			return Source{}, err
 		}
+		if err := checkTokenStays(who, old, settings); err != nil {
+			return Source{}, err
+		}
 		return svc.change(ctx, old, settings)
 	})
 }

@@ -13,6 +13,35 @@ import (
 	"slotkeeper/webhook/source"
 )
 
+// SourceRemoval is what deleting a source came to. The counts are there if its bookings were to go too.
+type SourceRemoval struct {
+	Source     string `json:"removed"`
+	Bookings   *int   `json:"bookings,omitempty" doc:"How many were deleted"`
+	HandedOver *int   `json:"handed_over,omitempty" doc:"How many stay, because another source has them too"`
+	Warning    string `json:"warning,omitempty" doc:"What could not be done at the provider"`
+}
+
+// Delete is Remove and, if withBookings is set, RemoveBookings, which also works for a source that was removed earlier.
+func (svc *Sources) Delete(ctx context.Context, who auth.Actor, name string, withBookings bool) (SourceRemoval, error) {
+	warning, err := svc.Remove(ctx, who, name)
+	maybeRemovedEarlier := withBookings && apperr.KindOf(err) == apperr.NotFound
+	if err != nil && !maybeRemovedEarlier {
+		return SourceRemoval{}, err
+	}
+	removal := SourceRemoval{Source: name, Warning: warning}
+	if !withBookings {
+		return removal, nil
+	}
+	bookings, err := svc.RemoveBookings(ctx, who, name)
+	leftNothing := !maybeRemovedEarlier && apperr.KindOf(err) == apperr.NotFound
+	if err != nil && !leftNothing {
+		return removal, err
+	}
+	removal.Bookings = &bookings.Deleted
+	removal.HandedOver = &bookings.HandedOver
+	return removal, nil
+}
+
 // Remove ends a source's protection, unsubscribes and forgets it. Its bookings
 // stay. The warning says what could not be done at the provider.
 func (svc *Sources) Remove(ctx context.Context, who auth.Actor, name string) (warning string, err error) {
@@ -40,10 +69,7 @@ func (svc *Sources) Remove(ctx context.Context, who auth.Actor, name string) (wa
 		if err := svc.protector.ReadNow(ctx, stored.Name); err != nil {
 			return "", fmt.Errorf("forget the blocks and classes of %s: %w", stored.Name, err)
 		}
-		if warning != "" && leftovers != "" {
-			warning += "; and "
-		}
-		return warning + leftovers, nil
+		return joinWarnings(warning, leftovers), nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"slotkeeper/calendar/protect"
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/platform/input"
 	"slotkeeper/provider/reconcile"
 	"slotkeeper/webhook/source"
 )
@@ -50,38 +51,45 @@ func (svc *Sync) Connect(
 	})
 }
 
+func importOperation(name string) audit.Operation {
+	return audit.Operation{Role: auth.Admin, Action: "import", Subject: audit.Source.Named(name)}
+}
+
+func syncOperation(name string) audit.Operation {
+	return audit.Operation{Role: auth.Staff, Action: "sync", Subject: audit.Source.Named(name)}
+}
+
 // Import returns when a source's import is done, and does it if nobody else is at it.
 func (svc *Sync) Import(ctx context.Context, who auth.Actor, name string) (reconcile.Tally, error) {
-	op := audit.Operation{Role: auth.Admin, Action: "import", Subject: audit.Source.Named(name)}
-	return svc.compare(ctx, who, op, func() (reconcile.Tally, error) {
-		return svc.reconciler.Import(ctx, name)
+	return audit.DoValue(ctx, svc.audit, who, importOperation(name), func(results audit.Details) (reconcile.Tally, error) {
+		return svc.compare(ctx, name, svc.reconciler.Import, results)
 	})
 }
 
 // Now compares a source with its provider, and returns when done.
 func (svc *Sync) Now(ctx context.Context, who auth.Actor, name string) (reconcile.Tally, error) {
-	op := audit.Operation{Role: auth.Staff, Action: "sync", Subject: audit.Source.Named(name)}
-	return svc.compare(ctx, who, op, func() (reconcile.Tally, error) {
-		return svc.reconciler.Sync(ctx, name)
+	return audit.DoValue(ctx, svc.audit, who, syncOperation(name), func(results audit.Details) (reconcile.Tally, error) {
+		return svc.compare(ctx, name, svc.reconciler.Sync, results)
 	})
 }
 
-// compare runs an import or a sync, and adds its counts to its entry.
+// comparison imports or syncs the source of this name.
+type comparison func(ctx context.Context, name string) (reconcile.Tally, error)
+
+// compare runs an import or a sync, and adds its counts to results.
 func (svc *Sync) compare(
-	ctx context.Context, who auth.Actor, op audit.Operation, run func() (reconcile.Tally, error),
+	ctx context.Context, name string, run comparison, results audit.Details,
 ) (reconcile.Tally, error) {
-	return audit.DoValue(ctx, svc.audit, who, op, func(results audit.Details) (reconcile.Tally, error) {
-		tally, err := run()
-		if err != nil {
-			return tally, err
-		}
-		if err := svc.protector.ReadNow(ctx, op.Subject.Name); err != nil {
-			return tally, err
-		}
-		results.Count("bookings_checked", tally.Checked)
-		results.Count("bookings_changed", tally.Changed)
-		return tally, nil
-	})
+	tally, err := run(ctx, name)
+	if err != nil {
+		return tally, err
+	}
+	if err := svc.protector.ReadNow(ctx, input.NormalName(name)); err != nil {
+		return tally, err
+	}
+	results.Count("bookings_checked", tally.Checked)
+	results.Count("bookings_changed", tally.Changed)
+	return tally, nil
 }
 
 // Request has a server compare a source with its provider at once.

@@ -3,8 +3,6 @@ package staff
 import (
 	"cmp"
 	"strconv"
-	"strings"
-	"time"
 
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider/reconcile"
@@ -21,10 +19,9 @@ func (r *request) sourceSettings() (source.Settings, error) {
 		APIURL:   r.field("api_url"),
 	}
 	if r.has("tolerance") {
-		text := r.field("tolerance")
-		tolerance, err := time.ParseDuration(strings.ReplaceAll(strings.ToLower(text), " ", ""))
+		tolerance, err := source.ParseTolerance(r.field("tolerance"))
 		if err != nil {
-			return source.Settings{}, apperr.Invalid.Errorf("%q is not a length of time: write it like 5m or 1h", text)
+			return source.Settings{}, err
 		}
 		settings.Tolerance = tolerance
 	}

@@ -1,7 +1,6 @@
 package staff
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -41,15 +40,9 @@ func syncStatusOf(sourceName string, statuses []reconcile.Status) *reconcile.Sta
 
 func (r *request) syncNow() error {
 	name := r.Param("name")
-	ctx, cancel := context.WithTimeout(r.ctx, syncTimeout)
-	defer cancel()
-	tally, err := r.app.Sync.Now(ctx, r.who, name)
+	tally, err := r.app.Sync.NowWithin(r.ctx, r.who, name, syncTimeout)
 	switch {
-	case err != nil && ctx.Err() != nil:
-		// The time ran out, or the person left. A background job takes the sync up where it stopped.
-		if err := r.app.Sync.Request(context.WithoutCancel(r.ctx), r.who, name); err != nil {
-			return fmt.Errorf("hand the sync of %s to the background: %w", name, err)
-		}
+	case tally.Unfinished:
 		text := "The sync of " + name + " goes on in the background. The top of Deliveries shows how it ends."
 		return r.done(r.back(), text)
 	case apperr.KindOf(err) == apperr.Upstream:
