@@ -33,6 +33,7 @@ var groups = []group{
 	{"hosts", measureManyHosts},
 	{"feeds", measureFeeds},
 	{"outbox", measureOutbox},
+	{"distant", measureDistant},
 	{"blocks", measureBlocks},
 	{"footprint", measureFootprint},
 	{"chores", measureChores},
