@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
+	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/demo/bodies"
 	"slotkeeper/internal/testkit/apptest"
@@ -36,9 +37,10 @@ type fixture struct {
 	made   time.Time
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T, options ...func(*app.Config)) *fixture {
 	t.Parallel()
-	f := &fixture{App: apptest.Start(t), t: t, tokens: map[auth.Role]string{}, made: time.Now().Add(-time.Hour)}
+	f := &fixture{App: apptest.Start(t, options...), t: t, tokens: map[auth.Role]string{}}
+	f.made = time.Now().Add(-time.Hour)
 	t.Cleanup(client.CloseIdleConnections)
 	f.clinic = f.NewSource(t, "clinic", "calcom", source.Settings{})
 	for _, role := range []auth.Role{auth.Metrics, auth.Reader, auth.Staff, auth.Admin} {

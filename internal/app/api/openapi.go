@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -36,7 +34,9 @@ func humaConfig() huma.Config {
 
 // serveDescription serves the OpenAPI description, which it encodes when first asked.
 func serveDescription(spec *huma.OpenAPI) echo.HandlerFunc {
-	loosenSchemas(spec.Components.Schemas)
+	describeEvents(spec)
+	refineAnswers(spec.Components.Schemas)
+	refineParameters(spec)
 	encoded := sync.OnceValues(func() ([]byte, error) { return json.Marshal(spec) })
 	return func(c echo.Context) error {
 		text, err := encoded()
@@ -44,25 +44,5 @@ func serveDescription(spec *huma.OpenAPI) echo.HandlerFunc {
 			return fmt.Errorf("encode the API's description: %w", err)
 		}
 		return c.JSONBlob(http.StatusOK, text)
-	}
-}
-
-// loosenSchemas says two things of answers that huma does not: that a pointer to an object may be
-// null, and that an object may gain members. The types of requests, whose names end in Body, stay
-// strict, as huma checks requests against them and a mistyped member must not be ignored.
-func loosenSchemas(schemas huma.Registry) {
-	for name, schema := range schemas.Map() {
-		if strings.HasSuffix(name, "Body") {
-			continue
-		}
-		schema.AdditionalProperties = nil
-		for _, field := range reflect.VisibleFields(schemas.TypeFromRef("#/components/schemas/" + name)) {
-			member, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			property := schema.Properties[member]
-			isObject := property != nil && property.Ref != ""
-			if isObject && field.Type.Kind() == reflect.Pointer {
-				schema.Properties[member] = &huma.Schema{AnyOf: []*huma.Schema{property, {Type: "null"}}}
-			}
-		}
 	}
 }

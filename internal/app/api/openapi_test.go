@@ -6,64 +6,45 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/internal/app/auth"
 )
 
-// schema is as much of JSON Schema as the description uses for answers.
-type schema struct {
-	Ref        string `json:"$ref"`
-	Type       json.RawMessage
-	AnyOf      []schema
-	Items      *schema
-	Properties map[string]schema
-	Required   []string
+// description is the served OpenAPI file, with an independent validator of its schemas.
+type description struct {
+	t        *testing.T
+	text     string
+	compiler *jsonschema.Compiler
 }
 
-// faults returns the places where a JSON value departs from s.
-func (s schema) faults(named map[string]schema, path string, value any) (faults []string) {
-	if s.Ref != "" {
-		s = named[strings.TrimPrefix(s.Ref, "#/components/schemas/")]
-	}
-	for _, choice := range s.AnyOf {
-		if faults = choice.faults(named, path, value); faults == nil {
-			return nil
+// readDescription closes the objects of answers, so that a member that is not described is a fault too.
+func readDescription(f *fixture) description {
+	text := ask(f.t, http.MethodGet, f.URL+"/api/openapi.json").text(f.t)
+	spec := parse[map[string]any](f.t, text)
+	for _, schema := range spec["components"].(map[string]any)["schemas"].(map[string]any) {
+		if object := schema.(map[string]any); object["properties"] != nil {
+			object["additionalProperties"] = false
 		}
 	}
-	kind := "null"
-	switch value := value.(type) {
-	case string:
-		kind = "string"
-	case bool:
-		kind = "boolean"
-	case float64:
-		kind = "integer"
-	case []any:
-		kind = "array"
-		for i := 0; s.Items != nil && i < len(value); i++ {
-			faults = append(faults, s.Items.faults(named, path+"[]", value[i])...)
-		}
-	case map[string]any:
-		kind = "object"
-		for _, name := range s.Required {
-			if _, ok := value[name]; !ok {
-				faults = append(faults, path+" lacks "+name)
-			}
-		}
-		for name, member := range value {
-			if described, ok := s.Properties[name]; ok {
-				faults = append(faults, described.faults(named, path+"."+name, member)...)
-			} else if s.Properties != nil {
-				faults = append(faults, path+"."+name+" is not described")
-			}
-		}
-	}
-	if s.Type != nil && !strings.Contains(string(s.Type), kind) {
-		faults = append(faults, path+" is "+kind)
-	}
-	return faults
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	require.NoError(f.t, compiler.AddResource("openapi.json", spec))
+	return description{t: f.t, text: text, compiler: compiler}
+}
+
+// check says how a JSON value departs from the schema that ref names.
+func (d description) check(ref string, value any) error {
+	schema, err := d.compiler.Compile("openapi.json" + ref)
+	require.NoError(d.t, err)
+	return schema.Validate(value)
+}
+
+type schema struct {
+	Ref      string `json:"$ref"`
+	Required []string
 }
 
 func TestAnswersMatchTheDescription(t *testing.T) {
@@ -79,10 +60,11 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 			Content map[string]struct{ Schema schema }
 		}
 	}
-	spec := decode[struct {
+	served := readDescription(f)
+	spec := parse[struct {
 		Paths      map[string]map[string]operation
 		Components struct{ Schemas map[string]schema }
-	}](t, ask(t, http.MethodGet, f.URL+"/api/openapi.json"))
+	}](t, served.text)
 
 	paths := []string{
 		"/bookings", "/bookings/{id}", "/hosts", "/deliveries", "/status", "/events", "/sync", "/audit",
@@ -95,7 +77,7 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 		target := strings.Replace(path, "/bookings/{id}", pathOf(ann), 1)
 		target = strings.Replace(target, "/availability", "/availability?minutes=30", 1)
 		body := decode[any](t, f.as(auth.Admin, http.MethodGet, target))
-		assert.Empty(t, described.faults(spec.Components.Schemas, path, body))
+		assert.NoError(t, served.check(described.Ref, body), path)
 		assert.Contains(t, responses["default"].Content, "application/problem+json")
 	}
 
@@ -110,7 +92,7 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 		content := spec.Paths["/api/v1"+c.path]["post"].Responses[c.status].Content
 		described := content[got.header.Get("Content-Type")].Schema
 		require.NotEmpty(t, described.Ref, "%s answered %d", c.path, got.status)
-		assert.Empty(t, described.faults(spec.Components.Schemas, c.path, parse[any](t, got.text(t))))
+		assert.NoError(t, served.check(described.Ref, parse[any](t, got.text(t))), c.path)
 	}
 	assert.ElementsMatch(t, []string{"host", "starts_at", "ends_at", "invitee"},
 		spec.Components.Schemas["NewBookingBody"].Required)

@@ -1,0 +1,148 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
+
+	"slotkeeper/booking"
+	"slotkeeper/booking/alert"
+	"slotkeeper/booking/changelog"
+	"slotkeeper/webhook/outbox"
+)
+
+// The examples tell one story, which a test acts out to compare them with what is really sent.
+var (
+	exampleNow   = time.Date(2027, 2, 20, 14, 2, 11, 0, time.UTC)
+	exampleStart = time.Date(2027, 3, 1, 9, 30, 0, 0, time.UTC)
+)
+
+// eventTypes lists every type of event that Slotkeeper sends.
+func eventTypes() []eventType { return slices.Concat(bookingEventTypes(), otherEventTypes()) }
+
+// describe makes the description of a type from an example's data.
+func describe[Data any](name string, seq int64, origin changelog.Origin, summary string, data Data) eventType {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		panic(fmt.Errorf("encode the example of %s: %w", name, err))
+	}
+	example := changelog.Event{
+		ID:        uuid.NewSHA1(uuid.Nil, []byte(name)),
+		Seq:       seq,
+		Type:      name,
+		Timestamp: exampleNow,
+		Origin:    origin,
+		Data:      encoded,
+	}
+	return eventType{summary: summary, example: example, data: reflect.TypeFor[Data](), isUnlisted: seq == 0}
+}
+
+func exampleBooking(uri string, start time.Time, status booking.Status, version int) booking.Booking {
+	return booking.Booking{
+		ID:             booking.ID(uri),
+		URI:            uri,
+		Meeting:        uri,
+		Source:         "clinic",
+		Provider:       "calcom",
+		Status:         status,
+		Title:          "Check-up",
+		EventType:      "check-up",
+		Service:        "Check-up",
+		BookedAt:       &exampleNow,
+		StartsAt:       &start,
+		EndsAt:         new(start.Add(30 * time.Minute)),
+		Location:       "1 High St",
+		LocationKind:   booking.LocationAddress,
+		Invitee:        booking.Invitee{Name: "Ann Ito", Email: "ann@example.com", Timezone: "Europe/London"},
+		Guests:         []string{},
+		Answers:        []booking.Answer{},
+		Metadata:       map[string]string{"user_id": "42"},
+		Hosts:          []booking.BookedHost{{ID: 1, Name: "Dr Lee", Email: "lee@example.com", Timezone: "Europe/London"}},
+		Rooms:          []string{},
+		ConflictsWith:  []string{},
+		ConflictCauses: []booking.Cause{},
+		Version:        version,
+		UpdatedAt:      exampleNow,
+	}
+}
+
+// bookingEventTypes follow a request that is confirmed, falls in time off for a while, is moved, and is missed.
+func bookingEventTypes() []eventType {
+	const firstURI, secondURI = "calcom:bFJe", "calcom:9xQa"
+	requested := exampleBooking(firstURI, exampleStart, booking.StatusPending, 1)
+	created := exampleBooking(firstURI, exampleStart, booking.StatusActive, 2)
+	conflicted := exampleBooking(firstURI, exampleStart, booking.StatusConflict, 3)
+	conflicted.ConflictCauses = []booking.Cause{{Kind: booking.CauseTimeOff, Name: "Dr Lee"}}
+	activated := exampleBooking(firstURI, exampleStart, booking.StatusActive, 4)
+	canceled := exampleBooking(firstURI, exampleStart, booking.StatusCanceled, 5)
+	canceled.CancelKind = new(booking.KindRescheduled)
+	canceled.RescheduledTo = new(secondURI)
+	moved := exampleBooking(secondURI, exampleStart.AddDate(0, 0, 1), booking.StatusActive, 1)
+	moved.RescheduledFrom = new(firstURI)
+	missed := moved
+	missed.NoShow = true
+	missed.Version = 2
+
+	return []eventType{
+		describe(booking.EventRequested, 811, changelog.Webhook,
+			"A booking is first seen, and waits to be confirmed", requested),
+		describe(booking.EventCreated, 812, changelog.Webhook,
+			"A booking is confirmed, and replaces no other", created),
+		describe(booking.EventConflicted, 813, changelog.Staff,
+			"An active booking has come into conflict; conflict_causes says why", conflicted),
+		describe(booking.EventActivated, 814, changelog.Staff,
+			"A booking is no longer in conflict", activated),
+		describe(booking.EventCanceled, 815, changelog.Webhook,
+			"A booking is canceled; cancel_kind tells a move from a loss", canceled),
+		describe(booking.EventRescheduled, 816, changelog.Webhook,
+			"A confirmed booking replaces another, or has a new time", moved),
+		describe(booking.EventUpdated, 817, changelog.Webhook,
+			"A booking has changed in any other way", missed),
+	}
+}
+
+// sourceMessage is the data of an event.received.
+type sourceMessage map[string]string
+
+// Schema implements huma.SchemaProvider.
+func (sourceMessage) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{
+		Type:                 huma.TypeObject,
+		AdditionalProperties: true,
+		Description:          "The source's own message, or " + changelog.ErasedData + " if it named an erased person",
+	}
+}
+
+// destinationTest is the data of a destination.test.
+type destinationTest struct {
+	Destination string `json:"destination" doc:"The destination's name"`
+}
+
+func otherEventTypes() []eventType {
+	raised := alert.Alert{
+		ID:       uuid.NewSHA1(uuid.Nil, []byte("alert")),
+		Kind:     alert.DestinationFailing,
+		Subject:  "billing",
+		Level:    1,
+		Message:  "Destination billing has failed once: it answered 500 Internal Server Error.",
+		Path:     "/settings/destinations/billing",
+		RaisedAt: exampleNow,
+	}
+	cleared := raised
+	cleared.ClearedAt = new(exampleNow.Add(time.Minute))
+
+	return []eventType{
+		describe(changelog.AlertRaised, 818, changelog.Sync, "Something needs a person", raised),
+		describe(changelog.AlertCleared, 819, changelog.Sync, "What an alert was about is over", cleared),
+		describe(changelog.EventReceived, 820, changelog.Webhook,
+			"A source has sent something that is not about a booking's state. It is sent only if asked for",
+			sourceMessage{"id": "evt_7", "type": "form.submitted"}),
+		describe(outbox.TestType, 0, changelog.Staff,
+			"Somebody has tested the destination", destinationTest{Destination: "crm"}),
+	}
+}
