@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, peers, faults, samples, install, upgrade]
+  build-tags: [browser, peers, faults, samples, install, upgrade, client]
 linters:
   enable:
     - bodyclose

@@ -19,7 +19,7 @@ type Host struct {
 	Label string `json:"label" doc:"The name, with whatever it takes to tell the host from a namesake"`
 	// AllowOverlap marks somebody who sees several guests at once.
 	AllowOverlap bool           `json:"allow_overlap"`
-	Identities   []HostIdentity `json:"identities"`
+	Identities   []HostIdentity `json:"identities" nullable:"false"`
 	Hours        hours.Week     `json:"hours" doc:"Their own working hours. Empty means the business's"`
 	Timezone     hours.Zone     `json:"timezone" doc:"The zone of their hours. Empty means the business's"`
 	Gap          hours.Minutes  `json:"gap_minutes" doc:"The least time between two of their meetings"`

@@ -32,7 +32,7 @@ type Request struct {
 type ProtectionResult struct {
 	Source string `json:"source"`
 	// Hosts are those whom the change was about.
-	Hosts []HostProtection `json:"hosts"`
+	Hosts []HostProtection `json:"hosts" nullable:"false"`
 	// Warning says what was not done, or not yet.
 	Warning string `json:"warning,omitempty"`
 }
