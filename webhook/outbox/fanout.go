@@ -14,9 +14,10 @@ import (
 // eventsPerRead is how many events are read from the log at a time.
 const eventsPerRead = 256
 
-// fanOut turns the next events after the cursor seen into messages, reads view anew, and returns the new cursor.
-func (o *Outbox) fanOut(ctx context.Context, to *Target, seen int64, view *queueView) (int64, error) {
-	events, err := o.readLog(ctx, seen, eventsPerRead)
+// fanOut turns the next events between the cursor seen and the log's head into messages,
+// reads view anew, and returns the new cursor.
+func (o *Outbox) fanOut(ctx context.Context, to *Target, seen, head int64, view *queueView) (int64, error) {
+	events, err := o.readLog(ctx, seen, min(head, seen+eventsPerRead))
 	if apperr.KindOf(err) == apperr.Gone {
 		return o.skipPruned(ctx, to, view)
 	}
@@ -30,16 +31,17 @@ func (o *Outbox) fanOut(ctx context.Context, to *Target, seen int64, view *queue
 }
 
 // readLog reads the change log. Workers that ask for the same events at once share them, so none may change one.
-func (o *Outbox) readLog(ctx context.Context, after int64, limit int) ([]changelog.Event, error) {
+// The event through must have been logged: otherwise a read that began too early could pass for a complete one.
+func (o *Outbox) readLog(ctx context.Context, after, through int64) ([]changelog.Event, error) {
 	// With the position in the key, no read from before an erasure or a rewind serves a worker that knows of it.
 	position, _ := o.cfg.Log.Watch()
-	key := fmt.Sprint(position, after, limit)
+	key := fmt.Sprint(position, after, through)
 	shared, err, _ := o.logReads.Do(key, func() (any, error) {
 		var events []changelog.Event
 		err := o.trips.inTurn(context.WithoutCancel(ctx), func() (err error) {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sharedTimeout)
 			defer cancel()
-			events, err = o.cfg.Log.Read(ctx, after, limit)
+			events, err = o.cfg.Log.Read(ctx, after, int(through-after))
 			return err
 		})
 		return events, err
@@ -148,8 +150,7 @@ func (o *Outbox) eventsOf(ctx context.Context, messages []queued) (map[int64]cha
 		first := unread[0]
 		count, _ := slices.BinarySearch(unread, first+eventsPerRead)
 		wanted := unread[:count]
-		last := wanted[count-1]
-		events, err := o.readLog(ctx, first-1, int(last-first)+1)
+		events, err := o.readLog(ctx, first-1, wanted[count-1])
 		if apperr.KindOf(err) == apperr.Gone {
 			unread = unread[1:] // only the first is known to be pruned
 			continue

@@ -91,7 +91,7 @@ func TestWaitingCountsAllThatIsOwedAndNothingElse(t *testing.T) {
 
 	_, to, err := r.load(ctx, r.db, "crm")
 	require.NoError(t, err)
-	_, err = r.fanOut(ctx, to, 0, &queueView{})
+	_, err = r.fanOut(ctx, to, 0, eventsPerRead, &queueView{})
 	require.NoError(t, err)
 	r.book("one more")
 	waiting("crm", 3002)

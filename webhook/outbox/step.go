@@ -130,7 +130,7 @@ func (w *worker) startAttempts(ctx context.Context, row destinationRow, view *qu
 	seen := row.Seen
 	if seen < row.Head && !fullOfUntried {
 		var err error
-		seen, err = w.fanOut(ctx, w.to, seen, view)
+		seen, err = w.fanOut(ctx, w.to, seen, row.Head, view)
 		if err != nil {
 			return blocked, err
 		}
