@@ -94,7 +94,6 @@ func (r relayed) idleRate() float64 {
 	statements := 0
 	for _, trip := range r.relay.Take() {
 		statements += max(len(trip), 1)
-		fmt.Printf("DBG %p %.70s\n", r.relay, trip.String())
 	}
 	r.expect(1, `SELECT count(*) FROM mirror_targets WHERE read_at > now() - interval '62 seconds'`)
 	return float64(statements) / idleWatch.Seconds()
