@@ -47,38 +47,40 @@ const (
 
 // Booking is one invitee's seat in a meeting, as the API and events show it.
 type Booking struct {
-	ID              uuid.UUID         `json:"id"`
-	URI             string            `json:"uri"`
-	Meeting         string            `json:"meeting"`
-	Source          string            `json:"source"`
-	Provider        string            `json:"provider"`
-	Status          Status            `json:"status" enum:"pending,active,conflict,canceled"`
-	CancelKind      *CancelKind       `json:"cancel_kind" doc:"canceled, rescheduled, rejected or released"`
-	CancelReason    string            `json:"cancel_reason"`
-	Title           string            `json:"title"`
-	EventType       string            `json:"event_type"`
-	Service         string            `json:"service" doc:"The name of what was booked"`
-	BookedAt        *time.Time        `json:"booked_at" doc:"Null if only its cancellation is known"`
-	StartsAt        *time.Time        `json:"starts_at" doc:"Null only for a cancellation that came without its times"`
-	EndsAt          *time.Time        `json:"ends_at"`
-	Location        string            `json:"location"`
-	LocationKind    LocationKind      `json:"location_kind" doc:"address, phone, online, other, or empty"`
-	JoinURL         string            `json:"join_url"`
-	RescheduleURL   string            `json:"reschedule_url"`
-	Invitee         Invitee           `json:"invitee"`
-	Guests          []string          `json:"guests" nullable:"false"`
-	Answers         []Answer          `json:"answers" nullable:"false"`
-	Metadata        map[string]string `json:"metadata"`
-	Payment         *Payment          `json:"payment"`
-	Hosts           []BookedHost      `json:"hosts" nullable:"false"`
-	Rooms           []string          `json:"rooms" nullable:"false" doc:"The rooms that its meeting needs"`
-	NoShow          bool              `json:"no_show"`
-	RescheduledFrom *string           `json:"rescheduled_from"`
-	RescheduledTo   *string           `json:"rescheduled_to"`
-	ConflictsWith   []string          `json:"conflicts_with" nullable:"false" doc:"Up to ten bookings that overlap this one, best rank first"`
-	ConflictCauses  []Cause           `json:"conflict_causes" nullable:"false" doc:"Why it is in conflict"`
-	Version         int               `json:"version"`
-	UpdatedAt       time.Time         `json:"updated_at"`
+	ID                  uuid.UUID         `json:"id"`
+	URI                 string            `json:"uri"`
+	Meeting             string            `json:"meeting"`
+	Source              string            `json:"source"`
+	Provider            string            `json:"provider"`
+	Status              Status            `json:"status" enum:"pending,active,conflict,canceled"`
+	CancelKind          *CancelKind       `json:"cancel_kind" doc:"canceled, rescheduled, rejected or released"`
+	CancelReason        string            `json:"cancel_reason"`
+	CanceledBy          *Party            `json:"canceled_by" enum:"invitee,host" doc:"Null if it is not canceled, or the provider does not say"`
+	RescheduleRequested bool              `json:"reschedule_requested" doc:"It was canceled with a request to choose another time"`
+	Title               string            `json:"title"`
+	EventType           string            `json:"event_type"`
+	Service             string            `json:"service" doc:"The name of what was booked"`
+	BookedAt            *time.Time        `json:"booked_at" doc:"Null if only its cancellation is known"`
+	StartsAt            *time.Time        `json:"starts_at" doc:"Null only for a cancellation that came without its times"`
+	EndsAt              *time.Time        `json:"ends_at"`
+	Location            string            `json:"location"`
+	LocationKind        LocationKind      `json:"location_kind" doc:"address, phone, online, other, or empty"`
+	JoinURL             string            `json:"join_url"`
+	RescheduleURL       string            `json:"reschedule_url"`
+	Invitee             Invitee           `json:"invitee"`
+	Guests              []string          `json:"guests" nullable:"false"`
+	Answers             []Answer          `json:"answers" nullable:"false"`
+	Metadata            map[string]string `json:"metadata"`
+	Payment             *Payment          `json:"payment"`
+	Hosts               []BookedHost      `json:"hosts" nullable:"false"`
+	Rooms               []string          `json:"rooms" nullable:"false" doc:"The rooms that its meeting needs"`
+	NoShow              bool              `json:"no_show"`
+	RescheduledFrom     *string           `json:"rescheduled_from"`
+	RescheduledTo       *string           `json:"rescheduled_to"`
+	ConflictsWith       []string          `json:"conflicts_with" nullable:"false" doc:"Up to ten bookings that overlap this one, best rank first"`
+	ConflictCauses      []Cause           `json:"conflict_causes" nullable:"false" doc:"Why it is in conflict"`
+	Version             int               `json:"version"`
+	UpdatedAt           time.Time         `json:"updated_at"`
 }
 
 // BookedHost is a host as one booking names them, with the id of the person
@@ -112,6 +114,7 @@ type Payment struct {
 	Amount   int64  `json:"amount"`
 	Currency string `json:"currency"`
 	Paid     bool   `json:"paid"`
+	ID       string `json:"id" doc:"The payment's id at its processor, or empty"`
 }
 
 // ID derives the id of a booking or a meeting from its URI. A provider's own id

@@ -123,6 +123,7 @@ func (d *Details) cleanDetails() {
 		d.Metadata = cleaned
 	}
 	if d.Payment != nil {
+		d.Payment.ID = CleanText(d.Payment.ID)
 		d.Payment.Currency = strings.ToLower(CleanText(d.Payment.Currency))
 	}
 }

@@ -46,12 +46,28 @@ func (i Invitee) CompletedBy(other Invitee) Invitee {
 	}
 }
 
-// CompletedBy gives a payment that names no price the price of an earlier one, which may be nil.
+// CompletedBy gives a payment that names no price, or no id, that of an earlier one, which may be nil.
 func (p *Payment) CompletedBy(earlier *Payment) *Payment {
-	if earlier == nil || p.Amount != 0 || p.Currency != "" {
+	if earlier == nil {
 		return p
 	}
-	return &Payment{Amount: earlier.Amount, Currency: earlier.Currency, Paid: p.Paid}
+	completed := *p
+	completed.ID = cmp.Or(p.ID, earlier.ID)
+	if p.Amount == 0 && p.Currency == "" {
+		completed.Amount = earlier.Amount
+		completed.Currency = earlier.Currency
+	}
+	return &completed
+}
+
+// withoutID returns the payment, which may be nil, without the id by which its processor can say who paid.
+func (p *Payment) withoutID() *Payment {
+	if p == nil {
+		return nil
+	}
+	anonymous := *p
+	anonymous.ID = ""
+	return &anonymous
 }
 
 // sameReplies reports whether two forms were answered alike, however their questions are worded.
@@ -87,6 +103,7 @@ func (d *Details) size() int {
 	size := len(d.Title) + len(d.Service) + len(d.ServiceID) + len(d.EventType) + len(d.RescheduleURL)
 	size += len(d.Location.Text) + len(d.Location.JoinURL)
 	size += len(d.Invitee.Name) + len(d.Invitee.Email) + len(d.Invitee.Phone) + len(d.Invitee.Timezone)
+	size += len(Or(d.Payment).ID)
 	for _, guest := range d.Guests {
 		size += len(guest)
 	}

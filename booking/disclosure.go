@@ -16,7 +16,7 @@ type Disclosure string
 // answers and notes are free text, which can hold contact details too.
 const (
 	DiscloseAll Disclosure = "full"
-	// DiscloseContact leaves out answers, notes, metadata and reasons.
+	// DiscloseContact leaves out answers, notes, metadata, reasons and the payment's id.
 	DiscloseContact Disclosure = "contact"
 	// DiscloseNames also leaves out every way to reach the guest or to join their meeting.
 	DiscloseNames Disclosure = "names"
@@ -50,6 +50,7 @@ func (d Disclosure) Booking(b Booking) Booking {
 	b.Answers = []Answer{}
 	b.Metadata = map[string]string{}
 	b.CancelReason = ""
+	b.Payment = b.Payment.withoutID()
 	if d.HasContact() {
 		return b
 	}

@@ -29,6 +29,9 @@ type Fact struct {
 	Revivable    bool       `json:"revivable,omitzero"`
 	CancelKind   CancelKind `json:"cancel_kind,omitzero"`
 	CancelReason string     `json:"cancel_reason,omitzero"`
+	CanceledBy   Party      `json:"canceled_by,omitzero"`
+	// RescheduleRequested says whether the cancellation asks the guest to choose another time.
+	RescheduleRequested *bool `json:"reschedule_requested,omitzero"`
 
 	// From is the booking that this one replaces, and thereby cancels.
 	From string `json:"from,omitzero"`

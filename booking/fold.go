@@ -27,9 +27,11 @@ type summary struct {
 	revivable bool
 	noShow    bool
 
-	state        State
-	cancelKind   CancelKind
-	cancelReason string
+	state               State
+	cancelKind          CancelKind
+	cancelReason        string
+	canceledBy          Party
+	rescheduleRequested bool
 	// endsMeeting says that this booking's cancellation cancels the whole meeting.
 	endsMeeting bool
 
@@ -173,12 +175,15 @@ func (s *summary) cancel(fact *orderedFact) {
 	}
 	s.cancelReason = cmp.Or(fact.CancelReason, s.cancelReason)
 	s.to = cmp.Or(fact.To, s.to)
+	s.applyCanceler(fact.Fact)
 }
 
 func (s *summary) revive(fact *orderedFact) {
 	s.revivedAt = fact.countsAt
 	s.cancelKind = ""
 	s.cancelReason = ""
+	s.canceledBy = ""
+	s.rescheduleRequested = false
 	s.from = ""
 	s.to = ""
 }
@@ -267,6 +272,8 @@ func (s *summary) agrees(other *summary) bool {
 		s.state == other.state &&
 		s.cancelKind == other.cancelKind &&
 		s.cancelReason == other.cancelReason &&
+		s.canceledBy == other.canceledBy &&
+		s.rescheduleRequested == other.rescheduleRequested &&
 		s.endsMeeting == other.endsMeeting &&
 		s.noShow == other.noShow &&
 		s.from == other.from &&

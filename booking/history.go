@@ -64,6 +64,10 @@ type Entry struct {
 	Moved bool `json:"moved,omitzero"`
 	// NoShow is set if the no-show mark was set or lifted, and says which.
 	NoShow *bool `json:"no_show,omitzero"`
+	// RefundDetails says that nothing changed but who canceled, the request to reschedule or the payment's id.
+	RefundDetails bool `json:"refund_details,omitzero"`
+	// RescheduleRequested says that the guest came to be asked for another time.
+	RescheduleRequested bool `json:"reschedule_requested,omitzero"`
 	// Forced lists the kinds of obstacle in spite of which it was booked or moved here.
 	Forced []string `json:"forced,omitzero"`
 	// Text is the entry in words. It is not stored: see Sentence.
@@ -135,4 +139,6 @@ func (e *Entry) Describe(before, after *Booking) {
 	if after.NoShow != before.NoShow {
 		e.NoShow = new(after.NoShow)
 	}
+	e.RescheduleRequested = after.AwaitsNewTime() && !before.RescheduleRequested
+	e.RefundDetails = differOnlyInRefundDetails(before, after)
 }

@@ -108,6 +108,9 @@ func (e *Entry) changeInWords() string {
 	if e.Status == StatusConflict {
 		clash = ", at a time that was already taken"
 	}
+	if e.RescheduleRequested {
+		return "it was canceled with a request to reschedule"
+	}
 	if words, canceled := cancelWords[e.CancelKind]; canceled && e.Change != "" {
 		return words
 	}
@@ -138,6 +141,8 @@ func (e *Entry) changeInWords() string {
 			return "it was marked as a no-show"
 		case e.NoShow != nil:
 			return "the no-show was lifted"
+		case e.RefundDetails:
+			return "more is known of its cancellation or its payment"
 		}
 		return "its details changed"
 	}

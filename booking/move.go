@@ -2,6 +2,7 @@ package booking
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -126,11 +127,10 @@ func (r *Record) gapsFilledBy(predecessor *Record) Details {
 		gaps.Payment = old.Payment
 	}
 	if r.Erased {
+		gaps.Payment = gaps.Payment.withoutID()
 		return gaps
 	}
-	if own.Metadata == nil && len(old.Metadata) > 0 {
-		gaps.Metadata = old.Metadata
-	}
+	gaps.Metadata = own.metadataCompletedBy(old.Metadata)
 	if own.Invitee.Email != "" && NormalEmail(own.Invitee.Email) != NormalEmail(old.Invitee.Email) {
 		return gaps // the rest is another person's
 	}
@@ -150,6 +150,29 @@ func (r *Record) gapsFilledBy(predecessor *Record) Details {
 		gaps.RescheduleURL = base + "/" + ProviderID(r.URI)
 	}
 	return gaps
+}
+
+// maxInheritedKeys keeps metadata from growing without end along a chain whose every booking adds a key.
+const maxInheritedKeys = 200
+
+// metadataCompletedBy returns the booking's metadata with the keys that only its predecessor has, or nil if
+// that adds none. A link to reschedule can have tracking fields of its own, which must not push out the others.
+func (s *summary) metadataCompletedBy(old map[string]string) map[string]string {
+	if len(old) == 0 {
+		return nil
+	}
+	if s.Metadata == nil {
+		return old
+	}
+	if !s.revivedAt.IsZero() {
+		return nil // its moves may run in a circle, which would keep alive a key that no fact has any longer
+	}
+	completed := maps.Clone(old)
+	maps.Copy(completed, s.Metadata)
+	if len(completed) == len(s.Metadata) || len(completed) > maxInheritedKeys {
+		return nil
+	}
+	return completed
 }
 
 // ProviderID is the end of a URI, which is the id that the provider itself uses.

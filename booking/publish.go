@@ -33,6 +33,8 @@ func (r *Record) Booking() Booking {
 		Version:         r.Version,
 		UpdatedAt:       r.UpdatedAt,
 	}
+	b.CanceledBy = nilIfZero(s.canceler(cancelKind))
+	b.RescheduleRequested = s.rescheduleRequested
 	b.setDetails(r.details())
 	for _, host := range r.MeetingState.Hosts {
 		// Two of a provider's users can be one person.

@@ -137,7 +137,7 @@ func (r *Record) KeepPremises(premises Premises) { r.premises = premises }
 // impersonal returns what remains of an erased person's own booking. The title goes because
 // it often holds their name, and the location because it can be their number or address.
 func (d Details) impersonal(premises Premises) Details {
-	kept := Details{Service: d.Service, ServiceID: d.ServiceID, EventType: d.EventType, Payment: d.Payment}
+	kept := Details{Service: d.Service, ServiceID: d.ServiceID, EventType: d.EventType, Payment: d.Payment.withoutID()}
 	if premises != nil {
 		kept.Location = premises.OwnLocation(d.Location)
 	}
@@ -178,6 +178,9 @@ func (erased erasedSet) scrubDetails(d Details) Details {
 	}
 	for _, text := range texts {
 		*text = erased.redactEmails(*text)
+	}
+	if id := Or(d.Payment).ID; erased.redactEmails(id) != id {
+		d.Payment = d.Payment.withoutID()
 	}
 	d.Guests = slices.DeleteFunc(slices.Clone(d.Guests), erased.foundIn)
 	d.Answers = slices.Clone(d.Answers)

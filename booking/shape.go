@@ -92,7 +92,7 @@ func (f Fact) readdressed(uri string) Fact {
 	return f
 }
 
-// asCancellation returns an implied cancellation with the fact's time and reason, and none of its details.
+// asCancellation returns an implied cancellation with the fact's time, reason and canceler, and none of its details.
 func (f Fact) asCancellation() Fact {
 	return Fact{
 		URI:          f.URI,
@@ -107,6 +107,9 @@ func (f Fact) asCancellation() Fact {
 		Provider:     f.Provider,
 		Delivery:     f.Delivery,
 		Fetched:      f.Fetched,
+
+		CanceledBy:          f.CanceledBy,
+		RescheduleRequested: f.RescheduleRequested,
 	}
 }
 

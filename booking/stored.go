@@ -10,7 +10,7 @@ import (
 // RecordFormat is the version of the JSON in which a record is stored. Raise it with each
 // release that adds a member or changes what one means, and add a file to testdata.
 // Format 1, which version 0.1.0 wrote, has no number.
-const RecordFormat = 2
+const RecordFormat = 3
 
 type storedRecord struct {
 	Format int `json:"format"`

@@ -98,6 +98,12 @@ func TestEveryFormatIsReadWithoutLoss(t *testing.T) {
 		require.NoError(t, json.Unmarshal(text, &read))
 		require.NoError(t, json.Unmarshal(encoded(t, r), &written))
 		read["format"] = float64(RecordFormat)
+		if format < 3 {
+			// A payment's id is stored even if it is empty.
+			again := strings.ReplaceAll(string(encoded(t, r)), `"paid":true,"id":""`, `"paid":true`)
+			written = nil
+			require.NoError(t, json.Unmarshal([]byte(again), &written))
+		}
 		assert.Equal(t, read, written, "format %d", format)
 	}
 }

@@ -52,6 +52,9 @@ func compareFacts(a, b Fact) int {
 		compareBools(a.IfLive, b.IfLive),
 		compareBools(a.Afterthought, b.Afterthought),
 		strings.Compare(a.ServiceID, b.ServiceID),
+		cmp.Compare(a.CanceledBy, b.CanceledBy),
+		compareOptional(a.RescheduleRequested, b.RescheduleRequested, compareBools),
+		strings.Compare(Or(a.Payment).ID, Or(b.Payment).ID),
 	)
 }
 
@@ -90,7 +93,7 @@ func compareAnswers(a, b Answer) int {
 	return cmp.Or(strings.Compare(a.Question, b.Question), strings.Compare(a.Answer, b.Answer))
 }
 
-// comparePayments leaves out Paid, which compareFacts has compared already.
+// comparePayments leaves out Paid and ID, which compareFacts compares.
 func comparePayments(a, b Payment) int {
 	return cmp.Or(cmp.Compare(a.Amount, b.Amount), strings.Compare(a.Currency, b.Currency))
 }
