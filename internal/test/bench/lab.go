@@ -24,9 +24,14 @@ type lab struct {
 func openLab(whole *scope, size sizes) *lab {
 	// A release is built without cgo too.
 	binary := must(harness.Build(whole.TempDir(), "CGO_ENABLED=0"))
-	postgres := must(pgtest.StartServer(whole.Context()))
-	whole.Cleanup(func() { check(postgres.Close()) })
-	return &lab{sizes: size, scope: whole, binary: binary, postgres: postgres}
+	return newLab(whole, size, binary)
+}
+
+// newLab starts a PostgreSQL that has never been used, and lasts as long as run.
+func newLab(run *scope, size sizes, binary string) *lab {
+	postgres := must(pgtest.StartServer(run.Context()))
+	run.Cleanup(func() { check(postgres.Close()) })
+	return &lab{sizes: size, scope: run, binary: binary, postgres: postgres}
 }
 
 // newDatabase makes an empty database that lasts as long as run, and returns its name.

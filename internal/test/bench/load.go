@@ -48,6 +48,25 @@ func sign(run *scope, deliveries []delivery) [][]byte {
 // send posts the requests over so many connections, each of which waits for its
 // last answer. It returns the seconds that each answer took. All must be 2xx.
 func send(address string, requests [][]byte, connections int) []float64 {
+	return sendWhenDue(address, requests, connections, func(int) time.Time { return time.Now() })
+}
+
+// sendAtRate is send for so many requests a second, however fast they are answered.
+// One that has to wait for a connection counts that wait, so that a stall shows in all the requests that it holds up.
+func sendAtRate(address string, requests [][]byte, perSecond int) []float64 {
+	first := time.Now()
+	return sendWhenDue(address, requests, burstConnections, func(i int) time.Time {
+		due := first.Add(time.Duration(i) * time.Second / time.Duration(perSecond))
+		if time.Now().After(due) {
+			return due
+		}
+		time.Sleep(time.Until(due))
+		return time.Now() // oversleeping is not the server's fault
+	})
+}
+
+// sendWhenDue calls waitUntilDue before each request, and times the answer from the moment that it returns.
+func sendWhenDue(address string, requests [][]byte, connections int, waitUntilDue func(i int) time.Time) []float64 {
 	took := make([]float64, len(requests))
 	var taken atomic.Int64
 	var senders errgroup.Group
@@ -64,7 +83,7 @@ func send(address string, requests [][]byte, connections int) []float64 {
 				if i >= len(requests) {
 					return nil
 				}
-				began := time.Now()
+				began := waitUntilDue(i)
 				if err := exchange(conn, answers, requests[i]); err != nil {
 					return err
 				}

@@ -26,6 +26,7 @@ type group struct {
 // groups are in the order of the table.
 var groups = []group{
 	{"intake", measureIntake},
+	{"tail", measureTail},
 	{"crowds", measureCrowds},
 	{"rooms", measureRooms},
 	{"desk", measureDesk},
