@@ -40,6 +40,8 @@ type Fact struct {
 	Restated bool `json:"restated,omitzero"`
 	// PerhapsFrom is a From that counts only if that booking was live at the time of this fact.
 	PerhapsFrom string `json:"perhaps_from,omitzero"`
+	// MovedBy is who made the move. It is stored with the predecessor, as who canceled that.
+	MovedBy Party `json:"-"`
 	// To is the booking that replaced this one.
 	To string `json:"to,omitzero"`
 	// Chain is the URI of the first booking in a run of reschedules, of which

@@ -31,6 +31,7 @@ func (f *Fact) Implication() (Fact, bool) {
 		At:           at,
 		State:        Canceled,
 		CancelKind:   KindRescheduled,
+		CanceledBy:   f.MovedBy,
 		To:           f.URI,
 		Implied:      true,
 		IfLive:       f.From == "",

@@ -33,6 +33,8 @@ type apiBooking struct {
 		Slug jsonbody.Text `json:"slug"`
 	} `json:"eventType"`
 	CancellationReason jsonbody.Text `json:"cancellationReason"`
+	CanceledBy         jsonbody.Text `json:"cancelledByEmail"`
+	RescheduledBy      jsonbody.Text `json:"rescheduledByEmail"`
 	FromUID            string        `json:"rescheduledFromUid"`
 	ToUID              string        `json:"rescheduledToUid"`
 	SeriesUID          string        `json:"recurringBookingUid"`
@@ -142,6 +144,7 @@ func (b *apiBooking) seatFacts(shared booking.Fact) []booking.Fact {
 			fact.Location = locationOf(string(b.Location), choice, "")
 		}
 		guest.addTo(&fact, guest.apiForm)
+		b.addCanceler(&fact, guest.person)
 		facts = append(facts, fact)
 	}
 	return facts
@@ -152,12 +155,14 @@ func (b *apiBooking) wholeFact(fact booking.Fact) booking.Fact {
 	fact.URI = fact.Meeting
 	fact.Shape = booking.ShapeWhole
 	if len(b.Attendees) == 0 {
+		b.addCanceler(&fact, person{})
 		return withoutAttendees(fact)
 	}
 	booker := b.Attendees[b.bookerIndex()]
 	booker.addTo(&fact, b.apiForm)
 	fact.SeatURI = seatURI(b.UID, booker.Email)
 	fact.Guests = b.Guests
+	b.addCanceler(&fact, booker.person)
 	fact.Series = b.SeriesUID != ""
 	fact.Chain = chainOf(b.ICalUID)
 	switch {

@@ -39,6 +39,9 @@ type payload struct {
 	ICalSequence         *jsonbody.Number `json:"iCalSequence"`
 	CancellationReason   jsonbody.Text    `json:"cancellationReason"`
 	RejectionReason      jsonbody.Text    `json:"rejectionReason"`
+	CanceledBy           jsonbody.Text    `json:"cancelledBy"`
+	RescheduledBy        jsonbody.Text    `json:"rescheduledBy"`
+	RequestReschedule    jsonbody.Text    `json:"requestReschedule"`
 
 	Location  jsonbody.Text `json:"location"`
 	VideoCall struct {
@@ -68,12 +71,15 @@ func (p *payload) wholeFact(trigger string, at time.Time) booking.Fact {
 		fact.ChainRole = p.chainRole(trigger)
 	}
 	people := p.attendeesWithoutHosts()
+	var booker person
 	if len(people) > 0 {
 		invitee := max(p.bookerIndex(people), 0) // the first, if the form names none of them
-		fact.Invitee = people[invitee].asInvitee()
+		booker = people[invitee]
+		fact.Invitee = booker.asInvitee()
 		fact.Guests = p.guests(people, invitee)
-		fact.SeatURI = seatURI(p.UID, people[invitee].Email)
+		fact.SeatURI = seatURI(p.UID, booker.Email)
 	}
+	p.addCanceler(&fact, trigger, booker)
 	p.addForm(&fact, trigger)
 	return fact
 }
@@ -160,7 +166,12 @@ func (p *payload) addForm(fact *booking.Fact, trigger string) {
 	}
 	if trigger == triggerPaid || trigger == triggerPaymentDue {
 		// Here metadata describes the payment, and not the booking.
-		fact.Payment = &booking.Payment{Amount: p.amount(), Currency: p.Currency, Paid: trigger == triggerPaid}
+		fact.Payment = &booking.Payment{Amount: p.amount(), Currency: p.Currency}
+		if trigger == triggerPaid {
+			fact.Payment.Paid = true
+			// The body's paymentId is a row number of Cal.com's own, which the processor does not know.
+			fact.Payment.ID = string(p.Metadata["externalId"])
+		}
 	} else {
 		fact.Metadata = metadataOf(p.Metadata)
 	}

@@ -46,6 +46,7 @@ func (p *payload) seatFacts(trigger string, at time.Time) ([]booking.Fact, error
 		}
 		fact := asSeat(shared, p.UID, guest.Email)
 		fact.Invitee = guest.asInvitee()
+		p.addCanceler(&fact, trigger, guest)
 		if !hasOwnTitle {
 			fact.Title = ""
 			fact.Fallback.Title = titleFor(guest)

@@ -39,6 +39,7 @@ type invitee struct {
 	} `json:"questions_and_answers"`
 	Tracking tracking `json:"tracking"`
 	Payment  *struct {
+		ExternalID jsonbody.Text   `json:"external_id"`
 		Amount     jsonbody.Number `json:"amount"`
 		Currency   string          `json:"currency"`
 		Successful bool            `json:"successful"`
@@ -48,8 +49,11 @@ type invitee struct {
 }
 
 type cancellation struct {
-	Reason jsonbody.Text `json:"reason"`
+	Reason       jsonbody.Text `json:"reason"`
+	CancelerType jsonbody.Text `json:"canceler_type"`
 }
+
+func (c cancellation) party() booking.Party { return booking.PartyNamed(string(c.CancelerType)) }
 
 type tracking struct {
 	Campaign   jsonbody.Text `json:"utm_campaign"`
@@ -102,6 +106,10 @@ func (in *invitee) fact(event *scheduledEvent) booking.Fact {
 		if event != nil && fact.CancelReason == "" {
 			fact.CancelReason = string(event.Cancellation.Reason)
 		}
+		// An invitee who has a cancellation of their own may have left before the event was canceled.
+		if event != nil && in.Cancellation == (cancellation{}) {
+			fact.CanceledBy = event.Cancellation.party()
+		}
 	}
 	return fact
 }
@@ -126,8 +134,12 @@ func (in *invitee) details() booking.Details {
 	}
 	if in.Payment != nil {
 		// Calendly states the amount in whole units, and takes only currencies with two decimals.
-		cents := (in.Payment.Amount * 100).Int()
-		details.Payment = &booking.Payment{Amount: cents, Currency: in.Payment.Currency, Paid: in.Payment.Successful}
+		details.Payment = &booking.Payment{
+			Amount:   (in.Payment.Amount * 100).Int(),
+			Currency: in.Payment.Currency,
+			Paid:     in.Payment.Successful,
+			ID:       string(in.Payment.ExternalID),
+		}
 	}
 	return details
 }
@@ -154,6 +166,7 @@ func (in *invitee) markCanceled(fact *booking.Fact) {
 		fact.CancelKind = booking.KindRescheduled
 	}
 	fact.CancelReason = cmp.Or(string(in.Cancellation.Reason), fact.CancelReason)
+	fact.CanceledBy = cmp.Or(in.Cancellation.party(), fact.CanceledBy)
 }
 
 // addTo adds what is true of all the event's invitees to the fact about one.

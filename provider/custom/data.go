@@ -18,6 +18,7 @@ type bookingData struct {
 	Status       string          `json:"status"`
 	CancelKind   string          `json:"cancel_kind"`
 	CancelReason jsonbody.Text   `json:"cancel_reason"`
+	CanceledBy   jsonbody.Text   `json:"canceled_by"`
 	From         jsonbody.Text   `json:"rescheduled_from"`
 	To           jsonbody.Text   `json:"rescheduled_to"`
 	Start        jsonbody.Time   `json:"starts_at"`
@@ -26,6 +27,8 @@ type bookingData struct {
 	Version      jsonbody.Number `json:"version"`
 	NoShow       *bool           `json:"no_show"`
 	Hosts        []person        `json:"hosts"`
+
+	RescheduleRequested *bool `json:"reschedule_requested"`
 
 	Title         jsonbody.Text `json:"title"`
 	Service       jsonbody.Text `json:"service"`
@@ -45,6 +48,7 @@ type bookingData struct {
 		Amount   jsonbody.Number `json:"amount"`
 		Currency string          `json:"currency"`
 		Paid     bool            `json:"paid"`
+		ID       jsonbody.Text   `json:"id"`
 	} `json:"payment"`
 }
 
@@ -93,6 +97,8 @@ func (d *bookingData) fact(source string) booking.Fact {
 	if fact.State == booking.Canceled {
 		fact.CancelKind = d.cancelKind()
 		fact.CancelReason = string(d.CancelReason)
+		fact.CanceledBy = booking.PartyNamed(string(d.CanceledBy))
+		fact.RescheduleRequested = d.RescheduleRequested
 	}
 	for _, host := range d.Hosts {
 		fact.Hosts = append(fact.Hosts, booking.Identity{
@@ -168,6 +174,7 @@ func (d *bookingData) details() booking.Details {
 			Amount:   d.Payment.Amount.Int(),
 			Currency: d.Payment.Currency,
 			Paid:     d.Payment.Paid,
+			ID:       string(d.Payment.ID),
 		}
 	}
 	return details

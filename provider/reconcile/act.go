@@ -37,6 +37,8 @@ type ActionRequest struct {
 	Stamp string
 	// Force confirms a request although its time is taken, and allows that overlap.
 	Force bool
+	// AtGuestsWish records a cancellation as the invitee's. Only a booking made here can have it.
+	AtGuestsWish bool
 	// Approve, if set, agrees in place of a person. It gets all that the action reaches, freshly fetched.
 	Approve func(ctx context.Context, affected []ledger.Standing) error
 }
@@ -213,6 +215,8 @@ func (p *preparedAction) resultingFacts(request provider.ActionRequest, at time.
 			fact.CancelReason = request.Reason
 		}
 		switch p.action {
+		case provider.Cancel:
+			fact.CanceledBy = booking.ByHost
 		case provider.Confirm:
 			fact.State = booking.Confirmed
 		case provider.Decline:
