@@ -40,7 +40,7 @@ type Spec struct {
 	Room string `json:"room"`
 	// RoomID is what is stored of the room, so that the feed follows a renaming.
 	RoomID booking.RoomID  `json:"-"`
-	Detail calendar.Detail `json:"detail"`
+	Detail calendar.Detail `json:"detail" enum:"busy,standard,full"`
 	// ExcludeSource names a source whose bookings are left out. Time off has no source, and always stays.
 	ExcludeSource string `json:"exclude_source"`
 	// Owner is the id of the user who made the feed for themselves, and with whom it ends. It never changes.
@@ -145,20 +145,25 @@ func (s *Feeds) Add(ctx context.Context, spec Spec) (Feed, error) {
 	})
 }
 
-// Set changes what a feed shows. Its URL stays.
-func (s *Feeds) Set(ctx context.Context, spec Spec) (Feed, error) {
+// Set changes what a feed shows from old to spec. Its URL stays. It fails with
+// changelog.ErrOvertaken if the feed is no longer as old has it.
+func (s *Feeds) Set(ctx context.Context, old, spec Spec) (Feed, error) {
 	return s.writeAndGet(ctx, spec.Name, func(tx *changelog.Tx, name string) error {
 		detail, err := calendar.ParseDetail(string(spec.Detail))
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `
+		tag, err := tx.Exec(ctx, `
 			UPDATE feeds
 			SET host = $2, identity_id = nullif($3, 0), room_id = nullif($4, 0), detail = $5, exclude_source = $6
-			WHERE name = $1`,
-			name, spec.Host, int32(spec.Identity), int32(spec.RoomID), detail, spec.ExcludeSource)
+			WHERE name = $1 AND (host, coalesce(room_id, 0), detail, exclude_source) = ($7, $8, $9, $10)`,
+			name, spec.Host, int32(spec.Identity), int32(spec.RoomID), detail, spec.ExcludeSource,
+			old.Host, int32(old.RoomID), old.Detail, old.ExcludeSource)
 		if err != nil {
 			return fmt.Errorf("update feed %s: %w", name, err)
+		}
+		if tag.RowsAffected() == 0 {
+			return changelog.ErrOvertaken
 		}
 		return nil
 	})

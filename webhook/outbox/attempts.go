@@ -15,7 +15,7 @@ type Attempt struct {
 	Ref
 	At      time.Time `json:"at"`
 	Millis  int64     `json:"millis"`
-	Outcome Outcome   `json:"outcome"`
+	Outcome Outcome   `json:"outcome" enum:"sent,skipped,failed,given_up"`
 	// Status is the HTTP or SMTP status, or 0 if there was none.
 	Status int    `json:"status"`
 	Cause  string `json:"cause"`

@@ -26,7 +26,7 @@ type Destination struct {
 // Health is how a destination is doing.
 type Health struct {
 	Name string `json:"name"`
-	Kind string `json:"kind"`
+	Kind string `json:"kind" enum:"webhook,caldav,email,slack"`
 	// Disabled says why nothing is sent, or is empty.
 	Disabled string `json:"disabled"`
 	// Failures counts the attempts in a row that failed, and LastCause explains the last.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,9 @@ type Settings struct {
 	// NoPassword drops the user name and password that the destination has.
 	NoPassword bool
 	Options
+	// Replaces, if set, is what Options was worked out from. Set fails with
+	// changelog.ErrOvertaken if the destination no longer has those.
+	Replaces *Options
 }
 
 // prepare checks settings, fills in their defaults and returns their URL.
@@ -174,6 +178,10 @@ func (o *Outbox) Set(ctx context.Context, name string, settings Settings) error 
 		}
 	}
 	return o.change(ctx, name, func(tx *changelog.Tx, to *Target) error {
+		optionsChanged := settings.Replaces != nil && !reflect.DeepEqual(*settings.Replaces, to.Options)
+		if optionsChanged || to.secrets.url != before.secrets.url {
+			return changelog.ErrOvertaken
+		}
 		to.secrets.url = address.String()
 		to.secrets.urlLost = false
 		sealed, err := o.seal(to.Name, to.secrets)

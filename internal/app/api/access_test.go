@@ -241,7 +241,8 @@ func TestOnlyAdminsManageAccessAndFeeds(t *testing.T) {
 		second(f.Tokens.List(ctx, who)), second(f.Tokens.Add(ctx, who, "mine", auth.Admin)),
 		f.Tokens.SetRole(ctx, who, "reader", auth.Admin), f.Tokens.Remove(ctx, who, "admin"),
 		second(f.Feeds.List(ctx, who)), second(f.Feeds.Get(ctx, who, "all")), second(f.Feeds.Add(ctx, who, spec)),
-		second(f.Feeds.Set(ctx, who, spec)), second(f.Feeds.Rotate(ctx, who, "all")), f.Feeds.Remove(ctx, who, "all"),
+		second(f.Feeds.Change(ctx, who, "all", service.FeedChange{})),
+		second(f.Feeds.Rotate(ctx, who, "all")), f.Feeds.Remove(ctx, who, "all"),
 	} {
 		assert.ErrorContains(t, err, "needs the admin role", "call %d", i)
 	}

@@ -49,6 +49,9 @@ type FeedFields struct {
 
 func (f FeedFields) change() (service.FeedChange, error) {
 	change := service.FeedChange{Host: (*string)(f.Host), Room: f.Room, ExcludeSource: f.ExcludeSource}
+	if err := refuseBlank(members{"detail": f.Detail}); err != nil {
+		return service.FeedChange{}, err
+	}
 	if f.Detail != nil {
 		detail, err := calendar.ParseDetail(*f.Detail)
 		if err != nil {
@@ -56,7 +59,11 @@ func (f FeedFields) change() (service.FeedChange, error) {
 		}
 		change.Detail = detail
 	}
-	switches := map[calendar.Detail]*bool{calendar.Busy: f.BusyOnly, calendar.Standard: f.Standard, calendar.Full: f.Details}
+	switches := map[calendar.Detail]*bool{
+		calendar.Busy:     f.BusyOnly,
+		calendar.Standard: f.Standard,
+		calendar.Full:     f.Details,
+	}
 	for level, isWanted := range switches {
 		switch {
 		case isWanted == nil:

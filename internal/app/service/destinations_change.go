@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"slotkeeper/booking/changelog"
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/webhook/outbox"
@@ -42,16 +43,19 @@ func (svc *Destinations) Change(
 ) (outbox.Destination, error) {
 	op := audit.Operation{Role: auth.Admin, Action: "change", Subject: audit.Destination.Named(name)}
 	return audit.DoValue(ctx, svc.audit, who, op, func(results audit.Details) (outbox.Destination, error) {
-		old, err := svc.outbox.Get(ctx, name)
-		if err != nil {
-			return outbox.Destination{}, err
-		}
-		settings := change.ApplyTo(old.Options)
-		maps.Copy(results, destinationDetails(settings))
-		if err := svc.set(ctx, name, settings); err != nil {
-			return outbox.Destination{}, err
-		}
-		return svc.outbox.Get(ctx, name)
+		return changelog.RedoIfOvertaken(func() (outbox.Destination, error) {
+			old, err := svc.outbox.Get(ctx, name)
+			if err != nil {
+				return outbox.Destination{}, err
+			}
+			settings := change.ApplyTo(old.Options)
+			settings.Replaces = &old.Options
+			maps.Copy(results, destinationDetails(settings))
+			if err := svc.set(ctx, name, settings); err != nil {
+				return outbox.Destination{}, err
+			}
+			return svc.outbox.Get(ctx, name)
+		})
 	})
 }
 

@@ -85,18 +85,6 @@ func (svc *Feeds) Add(ctx context.Context, who auth.Actor, spec FeedSpec) (Feed,
 	})
 }
 
-// Set replaces what the feed of that name shows. Its URL stays.
-func (svc *Feeds) Set(ctx context.Context, who auth.Actor, spec FeedSpec) (Feed, error) {
-	op := audit.Operation{Role: auth.Admin, Action: "change", Subject: audit.Feed.Named(spec.Name)}
-	return audit.DoValue(ctx, svc.audit, who, op, func(results audit.Details) (Feed, error) {
-		old, err := svc.feeds.Get(ctx, spec.Name)
-		if err != nil {
-			return Feed{}, err
-		}
-		return svc.save(ctx, old.Spec, spec, svc.feeds.Set, results)
-	})
-}
-
 // Rotate gives a feed a new URL, and revokes the old one.
 func (svc *Feeds) Rotate(ctx context.Context, who auth.Actor, name string) (Feed, error) {
 	op := audit.Operation{Role: auth.Admin, Action: "rotate-secret", Subject: audit.Feed.Named(name)}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"slotkeeper/booking/changelog"
 	"slotkeeper/calendar"
+	"slotkeeper/calendar/feed"
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
 )
@@ -46,11 +48,16 @@ func (c FeedChange) ApplyTo(spec FeedSpec) FeedSpec {
 func (svc *Feeds) Change(ctx context.Context, who auth.Actor, name string, change FeedChange) (Feed, error) {
 	op := audit.Operation{Role: auth.Admin, Action: "change", Subject: audit.Feed.Named(name)}
 	return audit.DoValue(ctx, svc.audit, who, op, func(results audit.Details) (Feed, error) {
-		old, err := svc.feeds.Get(ctx, name)
-		if err != nil {
-			return Feed{}, err
-		}
-		return svc.save(ctx, old.Spec, change.ApplyTo(old.Spec), svc.feeds.Set, results)
+		return changelog.RedoIfOvertaken(func() (Feed, error) {
+			old, err := svc.feeds.Get(ctx, name)
+			if err != nil {
+				return Feed{}, err
+			}
+			replace := func(ctx context.Context, spec FeedSpec) (feed.Feed, error) {
+				return svc.feeds.Set(ctx, old.Spec, spec)
+			}
+			return svc.save(ctx, old.Spec, change.ApplyTo(old.Spec), replace, results)
+		})
 	})
 }
 

@@ -119,21 +119,17 @@ func TestARoomsFeedStaysWithItsRoom(t *testing.T) {
 
 	require.NoError(t, c.Rooms.Remove(ctx, auth.Operator, "Bay 1"))
 	c.addRoom("Bay 1", "Massage")
-	orphan, err := c.Feeds.Get(ctx, auth.Operator, "machine")
-	require.NoError(t, err)
-	orphan, err = c.Feeds.Set(ctx, auth.Operator, orphan.FeedSpec)
+	orphan, err := c.Feeds.Change(ctx, auth.Operator, "machine", service.FeedChange{})
 	require.NoError(t, err)
 	assert.Contains(t, orphan.Warning, "its room has been removed")
 	assert.Empty(t, c.summaries(added), "neither everyone's meetings nor those of the room's namesake")
 
-	orphan.Room = "Bay 1"
-	chosen, err := c.Feeds.Set(ctx, auth.Operator, orphan.FeedSpec)
+	chosen, err := c.Feeds.Change(ctx, auth.Operator, "machine", service.FeedChange{Room: new("Bay 1")})
 	require.NoError(t, err)
 	assert.Empty(t, chosen.Warning)
 	assert.Equal(t, []string{"Massage: Bob"}, c.summaries(added))
 
-	chosen.Room = ""
-	_, err = c.Feeds.Set(ctx, auth.Operator, chosen.FeedSpec)
+	_, err = c.Feeds.Change(ctx, auth.Operator, "machine", service.FeedChange{Room: new("")})
 	require.NoError(t, err)
 	assert.Len(t, c.summaries(added), 2)
 }

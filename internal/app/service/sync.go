@@ -92,14 +92,6 @@ func (svc *Sync) compare(
 	return tally, nil
 }
 
-// Request has a server compare a source with its provider at once.
-func (svc *Sync) Request(ctx context.Context, who auth.Actor, name string) error {
-	op := audit.Operation{Role: auth.Staff, Action: "request-sync", Subject: audit.Source.Named(name)}
-	return svc.audit.Do(ctx, who, op, func(audit.Details) error {
-		return svc.reconciler.Request(ctx, name)
-	})
-}
-
 // Statuses says how sync fares for each source whose provider has an API.
 func (svc *Sync) Statuses(ctx context.Context, who auth.Actor) ([]reconcile.Status, error) {
 	if err := who.NeedRole(auth.Reader); err != nil {

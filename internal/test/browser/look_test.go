@@ -153,7 +153,8 @@ func TestFullPages(t *testing.T) {
 	d.Connect(t, "online", calcom)
 	d.Connect(t, "salon", acuity)
 	calcom.Cancel(dropped, "")
-	require.NoError(t, d.Sync.Request(t.Context(), auth.Operator, "online"))
+	_, syncErr := d.Sync.NowWithin(t.Context(), auth.Operator, "online", 0)
+	require.NoError(t, syncErr)
 	d.Studio.Send(t, []byte(`{"triggerEvent": "BOOKING_CREATED",
 		"payload": {"attendees": [{"name": "Noor Aziz", "email": "noor@example.com"}]}}`))
 	d.Clinic.Secret = "an-old-secret"
