@@ -26,6 +26,7 @@ type group struct {
 // groups are in the order of the table.
 var groups = []group{
 	{"intake", measureIntake},
+	{"tail", measureTail},
 	{"crowds", measureCrowds},
 	{"rooms", measureRooms},
 	{"desk", measureDesk},
@@ -33,6 +34,7 @@ var groups = []group{
 	{"hosts", measureManyHosts},
 	{"feeds", measureFeeds},
 	{"outbox", measureOutbox},
+	{"distant", measureDistant},
 	{"blocks", measureBlocks},
 	{"footprint", measureFootprint},
 	{"chores", measureChores},
