@@ -22,21 +22,16 @@ type Store interface {
 
 // Put is calendar.Writer's Put.
 func Put(ctx context.Context, store Store, entry calendar.Entry, handle calendar.Handle) (string, error) {
-	if handle.ID != "" {
-		found, err := store.Update(ctx, handle.ID, entry)
-		if err != nil {
-			return "", err
-		}
-		if found {
-			return handle.ID, nil
-		}
+	id, err := Adopt(ctx, store, handle.ID, entry)
+	if err != nil || id != "" {
+		return id, err
 	}
 
 	names := namesFor(entry.Mark, handle)
 	// An earlier Put may have replaced the missing event, which the caller cannot know.
 	again := handle.Unsure || handle.ID != ""
 	if again {
-		id, err := adopt(ctx, store, names, entry)
+		id, err := adoptByName(ctx, store, names, entry)
 		if err != nil || id != "" {
 			return id, err
 		}
@@ -52,22 +47,32 @@ func Put(ctx context.Context, store Store, entry calendar.Entry, handle calendar
 		len(names))
 }
 
-// adopt brings up to date what an earlier attempt created, and returns its id, or "" if there is none.
-func adopt(ctx context.Context, store Store, names []string, entry calendar.Entry) (string, error) {
+// adoptByName brings up to date what an earlier attempt created, and returns its id, or "" if there is none.
+func adoptByName(ctx context.Context, store Store, names []string, entry calendar.Entry) (string, error) {
 	ids, err := store.Find(ctx, names, calendar.Window{From: entry.Start, To: entry.End})
 	if err != nil {
 		return "", err
 	}
 	for _, id := range ids {
-		found, err := store.Update(ctx, id, entry)
-		if err != nil {
-			return "", err
-		}
-		if found {
-			return id, nil
+		adopted, err := Adopt(ctx, store, id, entry)
+		if err != nil || adopted != "" {
+			return adopted, err
 		}
 	}
 	return "", nil
+}
+
+// Adopt brings the event of an id up to date, and returns that id.
+// It returns "" if the id is empty, or if the event is gone or lacks the entry's mark.
+func Adopt(ctx context.Context, store Store, id string, entry calendar.Entry) (string, error) {
+	if id == "" {
+		return "", nil
+	}
+	found, err := store.Update(ctx, id, entry)
+	if err != nil || !found {
+		return "", err
+	}
+	return id, nil
 }
 
 // Delete is calendar.Writer's Delete.

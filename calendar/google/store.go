@@ -23,14 +23,10 @@ func (s store) Create(ctx context.Context, name string, entry calendar.Entry, _ 
 	body := bodyOf(entry)
 	body.ID = name
 	err := s.write(ctx, name, cloud.Call{Method: http.MethodPost, URL: s.eventsURL, Body: body})
-	if err == nil {
-		return name, nil
+	if cloud.RefusalOf(err).Status == http.StatusConflict {
+		return cloud.Adopt(ctx, s, name, entry)
 	}
-	if cloud.RefusalOf(err).Status != http.StatusConflict {
-		return "", err
-	}
-	found, err := s.Update(ctx, name, entry)
-	if err != nil || !found {
+	if err != nil {
 		return "", err
 	}
 	return name, nil

@@ -33,7 +33,7 @@ func (s store) Create(ctx context.Context, name string, entry calendar.Entry, ag
 	body.TransactionID = transactionID(name, now)
 	created, err := s.exchange(ctx, cloud.Call{Method: http.MethodPost, URL: s.calendarURL + "/events", Body: body})
 	if refusal := cloud.RefusalOf(err); refusal.Code == "ErrorDuplicateTransactionId" {
-		return s.adopt(ctx, errorBodyOf(refusal).Error.ExistingID, entry)
+		return cloud.Adopt(ctx, s, errorBodyOf(refusal).Error.ExistingID, entry)
 	}
 	if err != nil || !again {
 		return created.ID, err
@@ -44,18 +44,6 @@ func (s store) Create(ctx context.Context, name string, entry calendar.Entry, ag
 		return "", err
 	}
 	return created.ID, nil
-}
-
-// adopt brings up to date the event that holds a transaction id. It returns "" if that is gone.
-func (s store) adopt(ctx context.Context, id string, entry calendar.Entry) (string, error) {
-	if id == "" {
-		return "", nil
-	}
-	found, err := s.Update(ctx, id, entry)
-	if err != nil || !found {
-		return "", err
-	}
-	return id, nil
 }
 
 func (s store) Update(ctx context.Context, id string, entry calendar.Entry) (bool, error) {
