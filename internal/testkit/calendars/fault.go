@@ -3,9 +3,7 @@ package calendars
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // Fault answers one call in place of the stand-in, usually badly.
@@ -16,11 +14,6 @@ type exchange struct {
 	server *Server
 	w      http.ResponseWriter
 	r      *http.Request
-}
-
-type plannedFault struct {
-	match string
-	fault Fault
 }
 
 // Matches for Spoil and Calls that mean the same at both services.
@@ -36,33 +29,6 @@ const (
 	// SignIn is a call to the token endpoint.
 	SignIn = "POST /login/"
 )
-
-// Spoil plans faults, one each, for the next calls whose method and address contain match.
-func (s *Server) Spoil(match string, faults ...Fault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, fault := range faults {
-		s.faults = append(s.faults, plannedFault{match: match, fault: fault})
-	}
-}
-
-// ClearFaults drops the faults that have not happened yet.
-func (s *Server) ClearFaults() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.faults = nil
-}
-
-// takeFault uses up the first fault that is planned for a call. It returns Pass if there is none.
-func (s *Server) takeFault(call string) Fault {
-	for i, planned := range s.faults {
-		if strings.Contains(call, planned.match) {
-			s.faults = slices.Delete(s.faults, i, i+1)
-			return planned.fault
-		}
-	}
-	return Pass
-}
 
 // Pass answers as usual, so that a later call can be spoiled.
 func Pass(call exchange) { call.server.answer(call.w, call.r) }

@@ -16,9 +16,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 	"time"
+
+	"slotkeeper/internal/testkit/script"
 )
 
 // T is what a stand-in needs of testing.TB. A harness.T will do, so the benchmark can start one too.
@@ -31,6 +32,8 @@ type T interface {
 
 // Server is one service, with its sign-in and one organization's calendars.
 type Server struct {
+	script.Script[Fault]
+
 	// Kind is google or microsoft.
 	Kind string
 	// APIURL, TokenURL and AuthURL stand for the service's own. The last redirects at once, as if consent was given.
@@ -46,8 +49,6 @@ type Server struct {
 	behavior  Behavior
 	calendars []*Calendar
 	grants    grants
-	calls     []string
-	faults    []plannedFault
 	lastID    int
 	// running counts the calls under way for each mailbox.
 	running  map[string]int
@@ -155,8 +156,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 func (s *Server) admit(r *http.Request) (behavior Behavior, fault Fault, leave func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	call := r.Method + " " + r.URL.RequestURI()
-	s.calls = append(s.calls, call)
+	s.Record(r)
 	mailbox := s.dialect.mailboxOf(r)
 	s.running[mailbox]++
 	leave = func() {
@@ -171,7 +171,7 @@ func (s *Server) admit(r *http.Request) (behavior Behavior, fault Fault, leave f
 		s.crowding++
 		return s.behavior, Throttle(0), leave
 	}
-	return s.behavior, s.takeFault(call), leave
+	return s.behavior, s.TakeFault(r, Pass), leave
 }
 
 // answer writes the usual reply. It holds the lock, so no handler has to.
@@ -186,19 +186,6 @@ func (s *Server) Set(change func(*Behavior)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.behavior)
-}
-
-// Calls counts the calls so far whose method and address contain match, such as Creation or "PATCH ".
-func (s *Server) Calls(match string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	count := 0
-	for _, call := range s.calls {
-		if strings.Contains(call, match) {
-			count++
-		}
-	}
-	return count
 }
 
 // Crowded counts the calls that Graph refused because four were under way for the mailbox.

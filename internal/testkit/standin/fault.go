@@ -3,9 +3,7 @@ package standin
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // Fault answers one call in place of the stand-in, usually badly.
@@ -16,31 +14,6 @@ type exchange struct {
 	server *Server
 	w      http.ResponseWriter
 	r      *http.Request
-}
-
-type plannedFault struct {
-	match string
-	fault Fault
-}
-
-// Spoil plans faults, one each, for the next calls whose method and address contain match.
-func (s *Server) Spoil(match string, faults ...Fault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, fault := range faults {
-		s.faults = append(s.faults, plannedFault{match: match, fault: fault})
-	}
-}
-
-// takeFault uses up the first fault that is planned for a call. It returns Pass if there is none.
-func (s *Server) takeFault(call string) Fault {
-	for i, planned := range s.faults {
-		if strings.Contains(call, planned.match) {
-			s.faults = slices.Delete(s.faults, i, i+1)
-			return planned.fault
-		}
-	}
-	return Pass
 }
 
 // Pass answers as usual, so that a later call can be spoiled.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"slotkeeper/internal/testkit/script"
 )
 
 // The credentials that every stand-in accepts.
@@ -19,6 +21,8 @@ const (
 
 // Server is one account at one provider. Change its fields inside Edit.
 type Server struct {
+	script.Script[Fault]
+
 	// Name is the provider's.
 	Name string
 	// URL is the address of its API.
@@ -60,8 +64,6 @@ type Server struct {
 	seatsByID    map[int]*Seat
 	lastID       int
 	unsent       [][]byte
-	calls        []string
-	faults       []plannedFault
 }
 
 // dialect is what differs between providers.
@@ -109,12 +111,8 @@ func start(t testing.TB, name, prefix string, newDialect func(*Server) dialect) 
 
 // serve records a call, and answers it unless a fault is planned for it.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	call := r.Method + " " + r.URL.RequestURI()
-	var fault Fault
-	s.Edit(func() {
-		s.calls = append(s.calls, call)
-		fault = s.takeFault(call)
-	})
+	s.Record(r)
+	fault := s.TakeFault(r, Pass)
 	fault(exchange{server: s, w: w, r: r})
 }
 
@@ -140,19 +138,6 @@ func (s *Server) Edit(fn func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fn()
-}
-
-// Calls counts the calls so far whose method and address contain match.
-func (s *Server) Calls(match string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	count := 0
-	for _, call := range s.calls {
-		if strings.Contains(call, match) {
-			count++
-		}
-	}
-	return count
 }
 
 func (s *Server) nextID() int {
