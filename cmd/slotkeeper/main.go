@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // A container may have no zone files.
 
@@ -34,14 +33,4 @@ func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	adapters := app.Config{Providers: providers, Senders: senders, Calendars: calendars}
 	os.Exit(cli.Run(ctx, os.Args[1:], streams, adapters))
-}
-
-// tuneMemory lets the small heap triple between collections, which saves a
-// tenth of the work under load, and collects harder before a flood could
-// outgrow a 256 MB container. It does nothing if GOGC or GOMEMLIMIT is set.
-func tuneMemory() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(160 << 20)
-	}
 }
