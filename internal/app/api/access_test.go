@@ -189,6 +189,7 @@ func TestEveryRouteWithEachRoleAndNone(t *testing.T) {
 
 	e := echo.New()
 	api.Mount(e, f.Server.App)
+	api.MountFeeds(e, f.Server.App)
 	assert.Equal(t, len(needs), len(e.Routes()), "routes in the table and routes mounted")
 	routes := e.Routes()
 	// Reading comes first, while all that the paths name is still there.

@@ -22,7 +22,7 @@ type api struct {
 	streams streams
 }
 
-// Mount adds the API's routes, its description and the feeds.
+// Mount adds the API's routes and its description, all below /api/.
 func Mount(e *echo.Echo, instance *app.App) {
 	a := &api{
 		app:     instance,
@@ -52,7 +52,6 @@ func Mount(e *echo.Echo, instance *app.App) {
 	a.setupRoutes()
 
 	e.GET("/api/openapi.json", serveDescription(a.huma.OpenAPI()))
-	a.feedRoutes(e)
 }
 
 // The keys under which authenticate passes the actor and the token to a handler.

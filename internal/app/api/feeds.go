@@ -9,9 +9,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"slotkeeper/calendar/feed"
+	"slotkeeper/internal/app"
 )
 
-func (a *api) feedRoutes(e *echo.Echo) {
+// MountFeeds adds the route of the feeds.
+func MountFeeds(e *echo.Echo, instance *app.App) {
+	a := &api{app: instance}
 	e.Match([]string{http.MethodGet, http.MethodHead}, feed.Prefix+":file", a.serveFeed)
 }
 

@@ -114,7 +114,7 @@ func routingProblems(next echo.HandlerFunc) echo.HandlerFunc {
 		err := next(c)
 		refusal, ok := errors.AsType[*echo.HTTPError](err)
 		req := c.Request()
-		if !ok || !strings.HasPrefix(req.URL.Path, "/api/") {
+		if !ok {
 			return err
 		}
 		detail := fmt.Sprintf("there is no route %s %s; /api/openapi.json lists them all", req.Method, req.URL.Path)

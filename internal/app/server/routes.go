@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -13,13 +14,19 @@ import (
 	"slotkeeper/internal/app/staff"
 )
 
-// newHandler has two routers. The routes that must work without the database have
-// their own, so that no middleware of the pages or the API lies in a delivery's way.
+// newHandler routes every request. The routes that must work without the database have
+// their own router, so that no middleware of the pages or the API lies in a delivery's way.
 func newHandler(stopping context.Context, s *app.Server, opts Options) http.Handler {
 	intake := intakeRoutes(s, opts)
-	pagesAndAPI := newEcho(opts)
-	api.Mount(pagesAndAPI, s.App)
-	staff.Mount(pagesAndAPI, s.App)
+	pages := newEcho(opts)
+	api.MountFeeds(pages, s.App)
+	staff.Mount(pages, s.App)
+	// The API's schemas take megabytes, and many teams never call it.
+	apiRouter := sync.OnceValue(func() *echo.Echo {
+		e := newEcho(opts)
+		api.Mount(e, s.App)
+		return e
+	})
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isIntakePath(r.URL.Path) {
@@ -41,7 +48,11 @@ func newHandler(stopping context.Context, s *app.Server, opts Options) http.Hand
 			stopWatchingServer := context.AfterFunc(stopping, cancel)
 			defer stopWatchingServer()
 		}
-		pagesAndAPI.ServeHTTP(w, r.WithContext(ctx))
+		router := pages
+		if isAPIPath(r.URL.Path) {
+			router = apiRouter()
+		}
+		router.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
@@ -56,6 +67,8 @@ func requestContext(r *http.Request) context.Context {
 func isIntakePath(path string) bool {
 	return strings.HasPrefix(path, "/webhooks/") || path == "/healthz" || path == "/readyz" || path == "/metrics"
 }
+
+func isAPIPath(path string) bool { return strings.HasPrefix(path, "/api/") }
 
 func intakeRoutes(s *app.Server, opts Options) *echo.Echo {
 	e := newEcho(opts)
@@ -78,7 +91,7 @@ func intakeRoutes(s *app.Server, opts Options) *echo.Echo {
 func unavailable(w http.ResponseWriter, r *http.Request) {
 	const message = "The database cannot be reached just now. Bookings are still being received; try again in a moment."
 	w.Header().Set(echo.HeaderRetryAfter, "5")
-	if !strings.HasPrefix(r.URL.Path, "/api/") {
+	if !isAPIPath(r.URL.Path) {
 		http.Error(w, message, http.StatusServiceUnavailable)
 		return
 	}

@@ -177,7 +177,10 @@ func (w *walk) pages(v *visitor, forms []string) {
 }
 
 func (w *walk) api(v *visitor, bodies []string) {
-	routes := mounted(func(e *echo.Echo) { api.Mount(e, w.Server.App) })
+	routes := mounted(func(e *echo.Echo) {
+		api.Mount(e, w.Server.App)
+		api.MountFeeds(e, w.Server.App)
+	})
 	w.routes(v.with("Content-Type", "application/json"), routes, bodies)
 	w.search("the stream of events", w.streamed(v))
 }

@@ -1,10 +1,17 @@
 package main
 
-import "time"
+import (
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// settleTime lets the work that follows a start or a request finish, and the server hand back its memory.
+const settleTime = 3 * time.Second
 
 // measureFootprint starts the program as a newcomer does, with a private PostgreSQL of its own.
 func measureFootprint(l *lab) {
-	var firstStart, laterStart, idleMemory []float64
+	var firstStart, laterStart, idleMemory, usedMemory []float64
 	var commandAlone, commandBeside, version []float64
 	for range l.runs {
 		run := l.scope.child()
@@ -18,8 +25,12 @@ func measureFootprint(l *lab) {
 		laterStart = append(laterStart, seconds(start))
 		commandBeside = append(commandBeside, seconds(command))
 		version = append(version, seconds(func() { instance.Run("version") }))
-		time.Sleep(2 * time.Second) // lets the work that follows a start finish
+		time.Sleep(settleTime)
 		idleMemory = append(idleMemory, megabytes(instance.Process.Memory()))
+		instance.WaitForStatus("/api/v1/status", http.StatusUnauthorized)
+		instance.WaitForStatus("/login", http.StatusOK)
+		time.Sleep(settleTime)
+		usedMemory = append(usedMemory, megabytes(instance.Process.Memory()))
 		run.close()
 	}
 	l.report(row{
@@ -27,7 +38,7 @@ func measureFootprint(l *lab) {
 		value:  median(idleMemory),
 		unit:   " MB",
 		target: atMost(40, 25),
-		from:   "resident",
+		from:   fmt.Sprintf("resident; %.0f MB once the API and a page have been used", median(usedMemory)),
 	})
 	l.report(row{
 		work:   "Start to ready, first time",
