@@ -49,6 +49,7 @@ const (
 type Booking struct {
 	ID                  uuid.UUID         `json:"id"`
 	URI                 string            `json:"uri"`
+	AppointmentID       uuid.UUID         `json:"appointment_id,omitzero" required:"true" doc:"The id of the first booking of its chain of moves"`
 	Meeting             string            `json:"meeting"`
 	Source              string            `json:"source"`
 	Provider            string            `json:"provider"`
@@ -81,6 +82,8 @@ type Booking struct {
 	ConflictCauses      []Cause           `json:"conflict_causes" nullable:"false" doc:"Why it is in conflict"`
 	Version             int               `json:"version"`
 	UpdatedAt           time.Time         `json:"updated_at"`
+
+	PreviousAppointmentID *uuid.UUID `json:"previous_appointment_id,omitzero" doc:"Only in the event in which appointment_id changes"`
 }
 
 // BookedHost is a host as one booking names them, with the id of the person

@@ -27,6 +27,10 @@ type Link struct {
 	Next string `json:"next,omitzero"`
 	// Unexplained marks a booking that replaced another, where the chain cannot say which.
 	Unexplained bool `json:"unexplained,omitzero"`
+	// Unrelated marks a move that need not descend from the booking which it names as the first of its chain.
+	Unrelated bool `json:"unrelated,omitzero"`
+	// Position is its place in a long chain. It is zero in any other, and for a booking of unknown age.
+	Position int64 `json:"position,omitzero"`
 }
 
 // Chain is the URI of the first booking of the record's chain, or empty.
@@ -50,7 +54,10 @@ func Relink(chain string, members []*Record) {
 	shared := isSharedByUnrelated(chain, members)
 	for _, r := range members {
 		s := r.folded()
-		r.Link = Link{Unexplained: shared && s.chainRole == ChainMove && s.from == ""}
+		r.Link = Link{
+			Unexplained: shared && s.chainRole == ChainMove && s.from == "",
+			Unrelated:   shared && s.from != "",
+		}
 		if s.chain == "" {
 			r.Link.Chain = chain
 		}
@@ -63,11 +70,19 @@ func Relink(chain string, members []*Record) {
 	for _, r := range ordered {
 		isMember[r.URI] = true
 	}
+	linkInOrder(ordered, func(uri string) bool { return isMember[uri] })
+	if len(members) >= longChain {
+		givePositions(chain, members)
+	}
+}
+
+// linkInOrder has each of the members replace the one before it, unless it names another.
+func linkInOrder(ordered []*Record, isMember func(uri string) bool) {
 	for i := 1; i < len(ordered); i++ {
 		previous := ordered[i-1]
 		next := ordered[i]
 		statedPredecessor := next.folded().from
-		if isMember[statedPredecessor] && statedPredecessor != previous.URI {
+		if isMember(statedPredecessor) && statedPredecessor != previous.URI {
 			continue // one booking was rescheduled twice, and both successors stand
 		}
 		previous.Link.Next = next.URI
@@ -85,13 +100,14 @@ func isSharedByUnrelated(chain string, members []*Record) bool {
 			return true
 		}
 		isFirst := r.URI == chain && s.described
-		replacesNothing := s.chainRole == ChainNew && s.from == ""
-		if isFirst || replacesNothing {
+		if isFirst || s.replacesNothing() {
 			beginnings++
 		}
 	}
 	return beginnings > 1
 }
+
+func (s *summary) replacesNothing() bool { return s.chainRole == ChainNew && s.from == "" }
 
 // membersByAge orders the members, oldest first. It leaves out those of unknown age, which replace nobody.
 func membersByAge(chain string, members []*Record) []*Record {

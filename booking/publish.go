@@ -14,6 +14,7 @@ func (r *Record) Booking() Booking {
 	b := Booking{
 		ID:              ID(r.URI),
 		URI:             r.URI,
+		AppointmentID:   r.AppointmentID(),
 		Meeting:         s.meeting,
 		Source:          r.Source(),
 		Provider:        s.provider,
@@ -107,6 +108,9 @@ func (r *Record) Publish(before *Booking) (Booking, EventType) {
 	}
 	r.Version++
 	after.Version = r.Version
+	if before != &noBooking && before.AppointmentID != after.AppointmentID {
+		after.PreviousAppointmentID = new(before.AppointmentID)
+	}
 	r.noteDepartures(before, &after)
 	return after, eventFor(before, &after)
 }

@@ -20,6 +20,8 @@ type Record struct {
 	// kept because a late fact can show that the meeting was never empty, and they then stand again.
 	Lapsed  []StoredDecision `json:"lapsed,omitzero"`
 	History []Entry          `json:"history,omitzero"`
+	// Appointment is zero wherever AppointmentID follows from the rest of the record.
+	Appointment uuid.UUID `json:"appointment,omitzero"`
 	// Departures are oldest first.
 	Departures []Departure `json:"departures,omitzero"`
 	// Owner is the booking's source, once the facts would name another than the one that users have seen.

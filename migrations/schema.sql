@@ -102,6 +102,11 @@ CREATE TABLE api_tokens (
     CONSTRAINT host_token_has_identity CHECK ((role ~~ 'host%'::text) = (identity_id IS NOT NULL))
 );
 
+CREATE TABLE appointments_backlog (
+    uri text COLLATE "C" NOT NULL,
+    CONSTRAINT appointments_backlog_pkey PRIMARY KEY (uri)
+);
+
 CREATE TABLE attempts (
     id          bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     destination integer NOT NULL,
@@ -154,21 +159,24 @@ CREATE TABLE booking_notes (
 CREATE INDEX booking_notes_by_booking ON booking_notes USING btree (booking_id);
 
 CREATE TABLE bookings (
-    id         uuid NOT NULL,
-    meeting_id uuid NOT NULL,
-    chain_id   uuid,
-    starts_at  timestamp with time zone NOT NULL,
-    ends_at    timestamp with time zone NOT NULL,
-    updated_at timestamp with time zone NOT NULL,
-    revised_at timestamp with time zone NOT NULL,
-    source     text COLLATE "C" NOT NULL,
-    status     text COLLATE "C" NOT NULL,
-    uri        text COLLATE "C" NOT NULL,
-    words      text COLLATE "C" NOT NULL,
-    record     text NOT NULL,
+    id             uuid NOT NULL,
+    meeting_id     uuid NOT NULL,
+    chain_id       uuid,
+    starts_at      timestamp with time zone NOT NULL,
+    ends_at        timestamp with time zone NOT NULL,
+    updated_at     timestamp with time zone NOT NULL,
+    revised_at     timestamp with time zone NOT NULL,
+    source         text COLLATE "C" NOT NULL,
+    status         text COLLATE "C" NOT NULL,
+    uri            text COLLATE "C" NOT NULL,
+    words          text COLLATE "C" NOT NULL,
+    record         text NOT NULL,
+    chain_position bigint NOT NULL DEFAULT 0,
+    appointment_id uuid,
     CONSTRAINT bookings_pkey PRIMARY KEY (id)
 ) WITH (toast_tuple_target=8160);
-CREATE INDEX bookings_by_chain ON bookings USING btree (chain_id) WHERE chain_id IS NOT NULL;
+CREATE INDEX bookings_by_appointment ON bookings USING btree (appointment_id) WHERE appointment_id IS NOT NULL;
+CREATE INDEX bookings_by_chain ON bookings USING btree (chain_id, chain_position) WHERE chain_id IS NOT NULL;
 CREATE INDEX bookings_by_meeting ON bookings USING btree (meeting_id);
 CREATE INDEX bookings_by_time ON bookings USING btree (source, status, starts_at, id);
 CREATE INDEX bookings_by_word ON bookings USING gin (array_to_tsvector(string_to_array(words, ' '::text))) WITH (gin_pending_list_limit='256');

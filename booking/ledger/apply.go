@@ -107,7 +107,7 @@ func (l *Ledger) Apply(ctx context.Context, tx *changelog.Tx, inputs []Input) (A
 	for i := range results {
 		results[i].Outcome = booking.Unchanged
 	}
-	var conflictSides []string
+	var conflictSides, ancestors []string
 	for _, round := range splitIntoRounds(inputs, results) {
 		c := l.newChange(tx, p, round[0].eventOrigin(), len(round))
 		if err := c.addFacts(ctx, round); err != nil {
@@ -118,6 +118,12 @@ func (l *Ledger) Apply(ctx context.Context, tx *changelog.Tx, inputs []Input) (A
 			return Applied{}, err
 		}
 		conflictSides = append(conflictSides, meetings...)
+		ancestors = append(ancestors, c.ancestors...)
+	}
+	if len(ancestors) > 0 {
+		if err := l.passOnAppointments(ctx, tx, p, inputs[0].eventOrigin(), ancestors); err != nil {
+			return Applied{}, err
+		}
 	}
 	if err := l.saveSetup(ctx, tx, p, changelog.Webhook); err != nil {
 		return Applied{}, err

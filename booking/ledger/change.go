@@ -29,6 +29,11 @@ type change struct {
 	meetingQueue loadQueue
 	chainQueue   loadQueue
 
+	// distrustsLinks has each chain linked whole, however long it is.
+	distrustsLinks bool
+	// ancestors are the bookings whose appointment may have to be passed on to others.
+	ancestors []string
+
 	// steps counts the calls of shareProcessor.
 	steps int
 }

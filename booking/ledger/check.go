@@ -160,7 +160,7 @@ func (c *change) checkMeetings(ctx context.Context, ids []uuid.UUID, audit *Audi
 	counted := map[*trackedMeeting]bool{}
 	for _, tracked := range page {
 		if tracked.differsFromStored() {
-			audit.addFault("booking %s is stored as %q, but its facts give %q or another time, host or rank",
+			audit.addFault("booking %s is stored as %q, but its facts give %q or another time, host, rank or appointment",
 				booking.ID(tracked.URI), tracked.before.status(), tracked.Status)
 		}
 		if tracked.Status == "" {
@@ -224,16 +224,21 @@ func (c *change) deriveAgain(ctx context.Context) (*ranking, error) {
 	for _, tracked := range c.records {
 		tracked.dirty = true
 	}
+	c.distrustsLinks = true
 	if err := c.relink(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.traceAllAppointments(ctx); err != nil {
 		return nil, err
 	}
 	return c.rankMeetings(ctx)
 }
 
-// differsFromStored reports whether deriveAgain gave the booking another status, predecessor or meeting state.
+// differsFromStored reports whether deriveAgain gave the booking another status, predecessor, appointment or meeting state.
 func (t *trackedRecord) differsFromStored() bool {
 	return t.Status != t.before.status() ||
 		t.Predecessor() != t.before.predecessor ||
+		t.Appointment != t.before.appointment ||
 		!t.MeetingState.Equal(&t.before.meetingState)
 }
 

@@ -2,8 +2,8 @@
 // affected, runs the pure booking code, and stores the difference.
 //
 // To follow a write, read Apply and then change.save. The write adds facts to records (facts.go),
-// links rescheduled bookings (moves.go), ranks overlapping meetings (ranking.go), logs events
-// (publish.go), and stores rows (records.go and slots.go).
+// links rescheduled bookings (moves.go and chains.go), ranks overlapping meetings (ranking.go),
+// logs events (publish.go), and stores rows (records.go and slots.go).
 package ledger
 
 import (

@@ -33,6 +33,8 @@ type Filter struct {
 	From, To time.Time
 	URI      string
 	Meeting  string
+	// Appointment, if set, is the id of the first booking of a chain of moves.
+	Appointment *uuid.UUID
 	// Query matches a booking if each of its words begins some word of a guest's name or e-mail.
 	// A phone number in it matches those that begin or end so, however they are written.
 	Query string

@@ -65,8 +65,11 @@ func (l *Ledger) planQuery(ctx context.Context, f Filter) (*bookingQuery, error)
 		q.args["source"] = input.NormalName(f.Source)
 		q.where("b.source = @source")
 	}
-	// Each of these three may set the lookup. The narrowest comes last, and so wins.
+	// Each of these may set the lookup. The narrowest comes last, and so wins.
 	if err := l.filterByWords(ctx, q, f); err != nil {
+		return nil, err
+	}
+	if err := l.filterByAppointment(ctx, q, f); err != nil {
 		return nil, err
 	}
 	q.filterByURI("meeting_id", f.Meeting)

@@ -36,6 +36,7 @@ func (c *change) requestBooking(uri string) { c.bookingQueue.add(uri) }
 
 func (c *change) requestMeeting(uri string) { c.meetingQueue.add(uri) }
 
+// requestChain asks for a chain's first booking, and for its members unless it is long. See linkLongChains.
 func (c *change) requestChain(uri string) {
 	c.bookingQueue.add(uri) // a chain's first booking has no chain_id, and is found by its own id
 	c.chainQueue.add(uri)
@@ -59,7 +60,7 @@ func (c *change) loadRequested(ctx context.Context) error {
 			UNION ALL
 			SELECT uri, record FROM bookings WHERE id = ANY($2) AND meeting_id <> ALL($1)
 			UNION ALL
-			SELECT uri, record FROM bookings WHERE chain_id = ANY($3) AND meeting_id <> ALL($1)`,
+			SELECT uri, record FROM bookings WHERE chain_id = ANY($3) AND chain_position = 0 AND meeting_id <> ALL($1)`,
 			meetings, bookings, chains)
 		if err != nil {
 			return fmt.Errorf("load the bookings to change: %w", err)
@@ -69,6 +70,14 @@ func (c *change) loadRequested(ctx context.Context) error {
 			c.requestMeeting(record.Meeting())
 		}
 	}
+}
+
+// loadBookings loads the given bookings, with their meetings.
+func (c *change) loadBookings(ctx context.Context, uris []string) error {
+	for _, uri := range uris {
+		c.requestBooking(uri)
+	}
+	return c.loadRequested(ctx)
 }
 
 // loadMeetings loads all the bookings of the given meetings.

@@ -63,26 +63,32 @@ type indexedValues struct {
 	ID      uuid.UUID
 	Meeting uuid.UUID
 	// Chain is zero, and stored as NULL, for a booking that is in no chain or is the first of one.
-	Chain  uuid.UUID
-	Start  time.Time
-	End    time.Time
-	Source string
-	Status string
-	Words  string
+	Chain uuid.UUID
+	// ChainPosition is zero except in a long chain.
+	ChainPosition int64
+	// Appointment is zero, and stored as NULL, as in the record.
+	Appointment uuid.UUID
+	Start       time.Time
+	End         time.Time
+	Source      string
+	Status      string
+	Words       string
 }
 
 // indexedColumns names the columns of indexedValues, in the order of its fields.
-const indexedColumns = `id, meeting_id, chain_id, starts_at, ends_at, source, status, words`
+const indexedColumns = `id, meeting_id, chain_id, chain_position, appointment_id, starts_at, ends_at, source, status, words`
 
 func indexedValuesOf(record *booking.Record) indexedValues {
 	values := indexedValues{
-		ID:      booking.ID(record.URI),
-		Meeting: booking.ID(record.Meeting()),
-		Start:   record.MeetingState.Start,
-		End:     record.MeetingState.End,
-		Source:  record.Source(),
-		Status:  string(record.Status),
-		Words:   searchWords(record),
+		ID:            booking.ID(record.URI),
+		Meeting:       booking.ID(record.Meeting()),
+		ChainPosition: record.Link.Position,
+		Appointment:   record.Appointment,
+		Start:         record.MeetingState.Start,
+		End:           record.MeetingState.End,
+		Source:        record.Source(),
+		Status:        string(record.Status),
+		Words:         searchWords(record),
 	}
 	chain := record.Chain()
 	if chain != "" && chain != record.URI {
@@ -96,7 +102,7 @@ func indexedValuesOf(record *booking.Record) indexedValues {
 func (c *change) storeRecords(ctx context.Context) error {
 	const (
 		table       = `bookings (` + indexedColumns + `, updated_at, revised_at, uri, record)`
-		columnCount = 12
+		columnCount = 14
 	)
 	var (
 		replacedIDs []uuid.UUID
@@ -119,6 +125,8 @@ func (c *change) storeRecords(ctx context.Context) error {
 			UUID(indexed.ID).
 			UUID(indexed.Meeting).
 			UUID(indexed.Chain).
+			BigInt(indexed.ChainPosition).
+			UUID(indexed.Appointment).
 			Time(indexed.Start).
 			Time(indexed.End).
 			Text(indexed.Source).

@@ -1,6 +1,10 @@
 package ledger
 
-import "slotkeeper/booking"
+import (
+	"github.com/google/uuid"
+
+	"slotkeeper/booking"
+)
 
 // trackedRecord is a booking's record while a change works on it. It remembers how the record was
 // when it was loaded and what has happened to it since, which decides what is stored and logged.
@@ -32,6 +36,9 @@ type recordSnapshot struct {
 	meeting       string
 	chain         string
 	predecessor   string
+	chainTraits   booking.ChainTraits
+	descent       booking.Descent
+	appointment   uuid.UUID
 	endedInSeries bool
 }
 
@@ -42,6 +49,9 @@ func snapshotOf(record *booking.Record) recordSnapshot {
 		meeting:       record.Meeting(),
 		chain:         record.Chain(),
 		predecessor:   record.Predecessor(),
+		chainTraits:   record.ChainTraits(),
+		descent:       record.Descent(),
+		appointment:   record.Appointment,
 		endedInSeries: record.EndedInSeries(),
 	}
 	if record.Status != "" {

@@ -112,6 +112,9 @@ func (a *App) prepare(ctx context.Context, use purpose) error {
 	if err != nil {
 		return pg.ExplainSetup(err)
 	}
+	if err := a.parts.Ledger.TraceOlderAppointments(ctx); err != nil {
+		return err
+	}
 	given := a.urls.Load()
 	a.urls.Store(&instance.URLs{Public: cmp.Or(given.Public, saved.Public), Local: cmp.Or(given.Local, saved.Local)})
 	a.monitor.Set(true)

@@ -46,6 +46,7 @@ func exampleBooking(uri string, start time.Time, status booking.Status, version 
 	return booking.Booking{
 		ID:             booking.ID(uri),
 		URI:            uri,
+		AppointmentID:  booking.ID(uri),
 		Meeting:        uri,
 		Source:         "clinic",
 		Provider:       "calcom",
@@ -84,6 +85,7 @@ func bookingEventTypes() []eventType {
 	canceled.RescheduledTo = new(secondURI)
 	moved := exampleBooking(secondURI, exampleStart.AddDate(0, 0, 1), booking.StatusActive, 1)
 	moved.RescheduledFrom = new(firstURI)
+	moved.AppointmentID = created.ID
 	missed := moved
 	missed.NoShow = true
 	missed.Version = 2

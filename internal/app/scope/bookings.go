@@ -21,6 +21,7 @@ func IsTaken(b booking.Booking) bool { return b.URI == Taken }
 func taken(b booking.Booking) booking.Booking {
 	return booking.Booking{
 		URI:            Taken,
+		AppointmentID:  booking.ID(Taken),
 		Status:         b.Status,
 		StartsAt:       b.StartsAt,
 		EndsAt:         b.EndsAt,

@@ -34,6 +34,7 @@ func (v View) handedOn(ctx context.Context, others map[int64]booking.Booking) (m
 func movedAway(b booking.Booking) booking.Booking {
 	shown := taken(booking.Booking{Status: booking.StatusCanceled})
 	shown.ID = b.ID
+	shown.AppointmentID = b.AppointmentID
 	shown.Version = b.Version
 	shown.UpdatedAt = b.UpdatedAt
 	shown.CancelKind = new(booking.KindRescheduled)
