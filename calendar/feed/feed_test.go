@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
+	"slotkeeper/booking/changelog"
 	"slotkeeper/calendar"
 	"slotkeeper/internal/platform/apperr"
 )
@@ -160,8 +161,10 @@ func TestChangesToAFeedHoldAtOnce(t *testing.T) {
 	_, err := f.admin.Add(ctx, Spec{Name: "front-desk"})
 	assert.Equal(t, apperr.Conflict, apperr.KindOf(err))
 
-	_, err = f.admin.Set(ctx, Spec{Name: "front-desk", Detail: calendar.Busy})
+	_, err = f.admin.Set(ctx, old.Spec, Spec{Name: "front-desk", Detail: calendar.Busy})
 	require.NoError(t, err)
+	_, err = f.admin.Set(ctx, old.Spec, Spec{Name: "front-desk", Detail: calendar.Standard})
+	require.ErrorIs(t, err, changelog.ErrOvertaken)
 	assert.Equal(t, []string{"Busy"}, f.summaries(old))
 
 	rotated, err := f.admin.Rotate(ctx, "front-desk")
