@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/testkit/apptest"
+	"slotkeeper/webhook/outbox"
 )
 
 // description is the served OpenAPI file, with an independent validator of its schemas.
@@ -48,7 +50,9 @@ type schema struct {
 }
 
 func TestAnswersMatchTheDescription(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, apptest.WithSenders)
+	f.call(auth.Admin, "POST /feeds", `{"name": "desk"}`).created(t)
+	f.addWebhook("crm", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), outbox.Options{})
 	ann := f.book("ann", lee, ten)
 	f.book("bob", lee, ten)
 	f.cancel(f.book("cy", kim, ten))
@@ -68,7 +72,7 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 
 	paths := []string{
 		"/bookings", "/bookings/{id}", "/hosts", "/deliveries", "/status", "/events", "/sync", "/audit",
-		"/business", "/services", "/rooms", "/time-off", "/availability",
+		"/business", "/services", "/rooms", "/time-off", "/availability", "/sources", "/feeds", "/destinations",
 	}
 	for _, path := range paths {
 		responses := spec.Paths["/api/v1"+path]["get"].Responses
@@ -87,12 +91,18 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 		{"/bookings", "default", visit("Eve", "2130-03-06 01:00", "2130-03-06 02:00")},
 		{"/time-off", "201", `{"host": 1, "starts_at": "2130-03-06", "ends_at": "2130-03-07"}`},
 		{"/rooms", "201", `{"name": "Van"}`},
+		{"/sources", "201", `{"name": "shop", "provider": "calcom"}`},
+		{"/feeds", "201", `{"name": "van", "room": "Van"}`},
 	} {
 		got := f.call(auth.Admin, "POST "+c.path, c.body)
 		content := spec.Paths["/api/v1"+c.path]["post"].Responses[c.status].Content
 		described := content[got.header.Get("Content-Type")].Schema
 		require.NotEmpty(t, described.Ref, "%s answered %d", c.path, got.status)
 		assert.NoError(t, served.check(described.Ref, parse[any](t, got.text(t))), c.path)
+	}
+	const replayed = "#/paths/~1api~1v1~1replay/post/responses/200/content/application~1json/schema"
+	for _, body := range []string{`{"since": "1h"}`, `{"since": "1h", "destination": "crm"}`} {
+		assert.NoError(t, served.check(replayed, parse[any](t, f.admin("POST /replay", body))), body)
 	}
 	assert.ElementsMatch(t, []string{"host", "starts_at", "ends_at", "invitee"},
 		spec.Components.Schemas["NewBookingBody"].Required)

@@ -96,7 +96,7 @@ func oneWordOf[T ~string](all []T) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Enum: words(all...)}
 }
 
-// refineParameters replaces schemas rather than changing them, since huma checks requests against the ones that it made.
+// refineParameters replaces schemas rather than changing them, since huma checks requests against those that it made.
 func refineParameters(spec *huma.OpenAPI) {
 	for _, path := range spec.Paths {
 		if path.Get == nil {

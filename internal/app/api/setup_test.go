@@ -38,8 +38,8 @@ var serverAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 func (f *fixture) sameAsCommand(path, command string) {
 	f.t.Helper()
 	listed := parse[struct{ Data json.RawMessage }](f.t, f.admin("GET "+path, ""))
-	printed := f.run("", command+" --json")
-	assert.JSONEq(f.t, serverAddress.ReplaceAllString(printed, ""), serverAddress.ReplaceAllString(string(listed.Data), ""))
+	printed := serverAddress.ReplaceAllString(f.run("", command+" --json"), "")
+	assert.JSONEq(f.t, printed, serverAddress.ReplaceAllString(string(listed.Data), ""))
 }
 
 // doneByAdminToken lists the actions that the audit log has as done by the admin's token, oldest first.
@@ -54,11 +54,11 @@ func (f *fixture) doneByAdminToken() string {
 	return strings.TrimSpace(actions)
 }
 
-func (f *fixture) addStandIn(name string, provider *standin.Server) service.Source {
+func (f *fixture) addStandIn(name string, provider *standin.Server) {
 	f.t.Helper()
 	body := fmt.Sprintf(`{"name": %q, "provider": "Cal.com", "api_token": %q, "api_url": %q}`,
 		name, standin.Token, provider.URL)
-	return parse[service.Source](f.t, f.call(auth.Admin, "POST /sources", body).created(f.t))
+	f.call(auth.Admin, "POST /sources", body).created(f.t)
 }
 
 func TestASourceAndAFeedWorkAtOnceOnAnotherReplica(t *testing.T) {
@@ -183,7 +183,8 @@ func TestADestinationFromAddingToRemoval(t *testing.T) {
 	hook := `{"name": "crm", "kind": "webhook", "url": "` + receiver.URL + `/hidden", "events": "booking.created"`
 	refused := f.call(auth.Admin, "POST /destinations", hook+`}`)
 	assert.Contains(t, refused.problem(t, http.StatusBadRequest), "(allow_private)")
-	added := parse[outbox.Credential](t, f.call(auth.Admin, "POST /destinations", hook+`, "allow_private": true}`).created(t))
+	allowed := f.call(auth.Admin, "POST /destinations", hook+`, "allow_private": true}`)
+	added := parse[outbox.Credential](t, allowed.created(t))
 	rotated := parse[outbox.Credential](t, f.admin("POST /destinations/crm/rotate", ""))
 	for _, secret := range []string{added.Secret, rotated.Secret} {
 		require.Equal(t, outbox.Sent, parse[outbox.Attempt](t, f.admin("POST /destinations/crm/test", "")).Outcome)
@@ -234,7 +235,8 @@ func TestChangesAtOneMomentAllHold(t *testing.T) {
 
 	assert.Equal(t, service.FeedSpec{Name: "desk", Host: lee.Email, Detail: "busy", ExcludeSource: "clinic"},
 		parse[service.FeedSpec](t, f.admin("GET /feeds/desk", "")))
-	assert.Equal(t, outbox.Options{Events: []string{"booking.canceled"}, Imports: true, AllowPrivate: true, Detail: "names"},
+	assert.Equal(t,
+		outbox.Options{Events: []string{"booking.canceled"}, Imports: true, AllowPrivate: true, Detail: "names"},
 		parse[outbox.Options](t, f.admin("GET /destinations/crm", "")))
 }
 
@@ -268,7 +270,7 @@ func TestSetupMistakesNameTheirMember(t *testing.T) {
 		{"PATCH /feeds/desk", `{"room": "Gym"}`, 400, "Gym"},
 		{"PATCH /feeds/desk", `{"detail": ""}`, 400, "detail is given, but empty"},
 		{"PATCH /feeds/nobody", `{}`, 404, "nobody"},
-		{"PATCH /destinations/mail", `{"url": "smtp://other@` + own + `"}`, 400, "(password), or remove the password (no_password)"},
+		{"PATCH /destinations/mail", `{"url": "smtp://other@` + own + `"}`, 400, "remove the password (no_password)"},
 		{"PATCH /destinations/mail", `{"events": [1]}`, 400, "body.events"},
 		{"PATCH /destinations/mail", `{"kind": "slack"}`, 400, "body.kind"},
 		{"POST /replay", `{"since": ""}`, 400, "since is given, but empty"},
