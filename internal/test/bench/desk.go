@@ -46,7 +46,7 @@ func (l *lab) deskRate(count int) float64 {
 	requests := p.bookingRequests(count)
 	l.checkpoint()
 	took := seconds(func() { send(p.Address, requests, burstConnections) })
-	p.expect(count, `SELECT count(*) FROM bookings WHERE source = 'desk' AND status = 'active'`)
+	p.expect(count, `SELECT count(*) FROM bookings WHERE source = '@desk' AND status = 'active'`)
 	p.expect(count, `SELECT count(*) FROM idempotency_keys`)
 	p.expect(count, `SELECT count(DISTINCT subject_id) FROM audit_entries WHERE action = 'book' AND outcome = 'done'`)
 	return float64(count) / took
