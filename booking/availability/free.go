@@ -30,31 +30,48 @@ func Compare(a, b FreeTime) int {
 	return cmp.Or(a.StartsAt.Compare(b.StartsAt), cmp.Compare(a.Host.ID, b.Host.ID))
 }
 
-// FreeTimes returns, in order, the times that start from one moment until another at which a meeting
-// like m has nothing in its way. They are step apart, counted from the start of each stretch of its first
-// host's hours. from must not lie before the latest change to a room, as it cannot if it is not in the past.
-func (c *Calendar) FreeTimes(m Meeting, length time.Duration, from, until time.Time, step time.Duration) []FreeTime {
-	host := m.Hosts[0]
-	working := c.business.WorkingTime(host)
-	rooms := c.business.RoomVersionsFor(m.Purpose, from.Add(length))
-	var free []FreeTime
-	for _, span := range working.Hours.Spans(working.Zone, from, until) {
-		// Each start then goes through a day's time off, and not through the whole period's.
-		today := *c
-		today.business = c.business.Between(span.Start, span.End.Add(length))
-		start := span.Start.UTC()
-		if early := from.Sub(start); early > 0 {
-			start = start.Add((early + step - 1) / step * step)
+// FreeTimes returns, in order, the times that start from one moment until another at which one of the meetings,
+// which are alike but for their hosts, has nothing in its way. They are step apart, counted from the start of
+// each stretch of its first host's hours. from must not lie before the latest change to a room, as it cannot
+// if it is not in the past.
+func (c *Calendar) FreeTimes(
+	meetings []Meeting, length time.Duration, from, until time.Time, step time.Duration,
+) []FreeTime {
+	rooms := c.business.RoomVersionsFor(meetings[0].Purpose, from.Add(length))
+	// The rooms are judged once for each start, however many hosts are free then.
+	roomsFreeAt := map[time.Time]bool{}
+	areRoomsFree := func(today *Calendar, m Meeting) bool {
+		areFree, isKnown := roomsFreeAt[m.Start]
+		if !isKnown {
+			m.Hosts = nil
+			areFree = len(today.inTheWay(&m, rooms)) == 0
+			roomsFreeAt[m.Start] = areFree
 		}
-		for ; start.Before(span.End) && start.Before(until); start = start.Add(step) {
-			m.Start = start
-			m.End = start.Add(length)
-			if len(today.inTheWay(&m, rooms)) == 0 {
-				freeHost := FreeHost{ID: host.ID, Name: host.Name, Email: host.Email}
-				free = append(free, FreeTime{StartsAt: m.Start, EndsAt: m.End, Host: freeHost})
+		return areFree
+	}
+
+	var free []FreeTime
+	for _, m := range meetings {
+		host := FreeHost{ID: m.Hosts[0].ID, Name: m.Hosts[0].Name, Email: m.Hosts[0].Email}
+		working := c.business.WorkingTime(m.Hosts[0])
+		for _, span := range working.Hours.Spans(working.Zone, from, until) {
+			// Each start then goes through a day's time off, and not through the whole period's.
+			today := *c
+			today.business = c.business.Between(span.Start, span.End.Add(length))
+			start := span.Start.UTC()
+			if early := from.Sub(start); early > 0 {
+				start = start.Add((early + step - 1) / step * step)
+			}
+			for ; start.Before(span.End) && start.Before(until); start = start.Add(step) {
+				m.Start = start
+				m.End = start.Add(length)
+				if len(today.inTheWay(&m, nil)) == 0 && (len(rooms) == 0 || areRoomsFree(&today, m)) {
+					free = append(free, FreeTime{StartsAt: m.Start, EndsAt: m.End, Host: host})
+				}
 			}
 		}
 	}
+	slices.SortFunc(free, Compare)
 	return free
 }
 

@@ -81,9 +81,14 @@ func (l *Ledger) FreeTimes(ctx context.Context, search Search) (FreePage, error)
 	}
 
 	// The period is searched in growing parts, of which the first is likely to fill the page.
-	part := max(oneDay, 4*g.step*time.Duration(limit)/time.Duration(max(len(g.meetings), 1)))
+	startsPerHost := max(1, 4*max(limit, DefaultLimit)/max(len(g.meetings), 1))
+	part := g.step * time.Duration(startsPerHost)
 	times := []availability.FreeTime{}
-	for ; g.from.Before(g.until) && len(times) <= limit; part *= 2 {
+	for ; len(times) <= limit; part *= 2 {
+		g.skipClosedTime(b)
+		if !g.from.Before(g.until) {
+			break
+		}
 		found, err := l.freeTimesOn(ctx, b, g.take(part))
 		if err != nil {
 			return FreePage{}, err

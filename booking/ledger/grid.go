@@ -29,6 +29,21 @@ func (g *grid) take(period time.Duration) grid {
 	return first
 }
 
+// skipClosedTime moves the grid's start past the time, up to a week, in which none of its meetings' first hosts works.
+func (g *grid) skipClosedTime(b *business.Business) {
+	opening := g.from.Add(7 * oneDay)
+	for _, m := range g.meetings {
+		working := b.WorkingTime(m.Hosts[0])
+		if spans := working.Hours.Spans(working.Zone, g.from, opening); len(spans) > 0 {
+			opening = spans[0].Start
+		}
+		if !opening.After(g.from) {
+			return
+		}
+	}
+	g.from = opening
+}
+
 // throughout returns the grid's meetings, each stretched over all its times.
 func (g *grid) throughout() []availability.Meeting {
 	meetings := slices.Clone(g.meetings)
@@ -48,10 +63,5 @@ func (l *Ledger) freeTimesOn(ctx context.Context, b *business.Business, g grid) 
 	if err != nil {
 		return nil, err
 	}
-	var free []availability.FreeTime
-	for _, m := range g.meetings {
-		free = append(free, calendar.FreeTimes(m, g.length, g.from, g.until, g.step)...)
-	}
-	slices.SortFunc(free, availability.Compare)
-	return free, nil
+	return calendar.FreeTimes(g.meetings, g.length, g.from, g.until, g.step), nil
 }
