@@ -9,6 +9,14 @@ import (
 // Period is a stretch of time that holds its Start and not its End.
 type Period struct{ Start, End time.Time }
 
+// Spanning returns the shortest period that holds both. The zero period holds nothing.
+func (p Period) Spanning(other Period) Period {
+	if p == (Period{}) {
+		return other
+	}
+	return Period{Start: earlier(p.Start, other.Start), End: later(p.End, other.End)}
+}
+
 // Covered returns, in order and joined where they touch, the times that at least count of the periods cover.
 func Covered(periods []Period, count int) []Period {
 	if len(periods) < count {

@@ -30,15 +30,10 @@ func loadCalendar(
 	ctx context.Context, q pg.Batcher, b *business.Business, now time.Time, meetings ...availability.Meeting,
 ) (storedCalendar, error) {
 	var spans []booking.Slot
-	period := booking.Period{Start: meetings[0].Start, End: meetings[0].End}
+	var period booking.Period
 	for _, m := range meetings {
 		spans = append(spans, availability.Reach(b, m)...)
-		if m.Start.Before(period.Start) {
-			period.Start = m.Start
-		}
-		if m.End.After(period.End) {
-			period.End = m.End
-		}
+		period = period.Spanning(booking.Period{Start: m.Start, End: m.End})
 	}
 	timeline := booking.NewTimeline(spans)
 
@@ -52,7 +47,7 @@ func loadCalendar(
 	batch.Queue(selectReservedMoves).Query(collectInto(&moves))
 	queueTakenSlots(batch, timeline, &taken)
 	queueRequestedSlots(batch, timeline, &requested)
-	queueOutsideTimes(batch, b, readersFor(b, meetings), period, &outside)
+	queueOutsideTimesFor(batch, b, meetings, &outside)
 	if err := sendReads(ctx, q, batch); err != nil {
 		return storedCalendar{}, fmt.Errorf("read what takes the time: %w", err)
 	}

@@ -3,7 +3,10 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+
+	"github.com/google/uuid"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/availability"
@@ -21,6 +24,15 @@ type Override struct {
 	OnlyFor booking.HostID `json:"-"`
 }
 
+// allows reports whether a meeting may take its time, with these obstacles in its way.
+func (o Override) allows(obstacles []availability.Obstacle) bool {
+	if len(obstacles) == 0 {
+		return true
+	}
+	mayForce := o.OnlyFor == 0 || availability.AllOwn(obstacles, o.OnlyFor)
+	return o.Force && mayForce && (o.Seen == "" || o.Seen == stampOf(obstacles))
+}
+
 // deskChange is what the history and the decisions need to know of a change made here.
 type deskChange struct {
 	moved bool
@@ -36,37 +48,6 @@ func (d *deskChange) forcedKinds() []string {
 		}
 	}
 	return kinds
-}
-
-// Book makes a booking here. It is checked and written under the lock, and ranks by that moment.
-func (l *Ledger) Book(ctx context.Context, asked NewBooking, actor string) (booking.Booking, error) {
-	asked, err := asked.cleaned()
-	if err != nil {
-		return booking.Booking{}, err
-	}
-	var booked booking.Booking
-	err = l.write(ctx, func(tx *changelog.Tx, p *setup) error {
-		first, isRepeat, err := firstAnswer(ctx, tx, asked, actor)
-		if err != nil || isRepeat {
-			booked = first
-			return err
-		}
-		fact := asked.fact(p.Business, tx.Now)
-		meeting := availability.Meeting{Purpose: fact.Purpose(booking.Desk), Start: fact.Start, End: fact.End}
-		if err := p.assignHost(&fact, &meeting, asked.Host); err != nil {
-			return err
-		}
-		despite, err := takeTime(ctx, tx, p, meeting, asked.Override)
-		if err != nil {
-			return err
-		}
-		booked, err = l.applyAtDesk(ctx, tx, fact, actor, deskChange{despite: despite})
-		if err != nil {
-			return err
-		}
-		return rememberAnswer(ctx, tx, asked, actor, booked)
-	})
-	return booked, l.withSuggestions(ctx, err)
 }
 
 // assignHost gives a fact and its meeting the host with the given id or address.
@@ -96,29 +77,26 @@ func takeTime(
 		return nil, err
 	}
 	obstacles := calendar.InTheWay(meeting)
-	if len(obstacles) == 0 {
-		return nil, nil
-	}
-	stamp := stampOf(obstacles)
-	mayForce := override.OnlyFor == 0 || availability.AllOwn(obstacles, override.OnlyFor)
-	if override.Force && mayForce && (override.Seen == "" || override.Seen == stamp) {
+	if override.allows(obstacles) {
 		return obstacles, nil
 	}
-	described, err := describe(ctx, tx, p.Business, obstacles)
+	taken, err := newTakenError(ctx, tx, p.Business, meeting, obstacles)
 	if err != nil {
 		return nil, err
 	}
-	return nil, &TakenError{Obstacles: described, Stamp: stamp, meeting: meeting}
+	return nil, taken
 }
 
-// applyAtDesk adds a fact to a booking made here, and returns the booking as it then is.
-func (l *Ledger) applyAtDesk(
-	ctx context.Context, tx *changelog.Tx, fact booking.Fact, actor string, change deskChange,
-) (booking.Booking, error) {
+func cleanAtDesk(fact *booking.Fact) error {
 	if err := fact.Clean(); err != nil {
-		return booking.Booking{}, apperr.Invalid.Errorf("%w", err)
+		return apperr.Invalid.Errorf("%w", err)
 	}
-	input := Input{
+	return nil
+}
+
+// deskInput takes a fact that has passed cleanAtDesk.
+func deskInput(fact booking.Fact, actor string, change deskChange) Input {
+	return Input{
 		Source:   booking.Desk,
 		Provider: booking.DeskProvider,
 		Origin:   changelog.Staff,
@@ -126,8 +104,41 @@ func (l *Ledger) applyAtDesk(
 		Facts:    []booking.Fact{fact},
 		desk:     &change,
 	}
-	if _, err := l.Apply(ctx, tx, []Input{input}); err != nil {
+}
+
+// applyAtDesk adds a fact to a booking made here, and returns the booking as it then is.
+func (l *Ledger) applyAtDesk(
+	ctx context.Context, tx *changelog.Tx, fact booking.Fact, actor string, change deskChange,
+) (booking.Booking, error) {
+	if err := cleanAtDesk(&fact); err != nil {
 		return booking.Booking{}, err
 	}
-	return readBooking(ctx, tx, booking.ID(fact.URI))
+	bookings, err := l.applyAllAtDesk(ctx, tx, []Input{deskInput(fact, actor, change)})
+	if err != nil {
+		return booking.Booking{}, err
+	}
+	return bookings[0], nil
+}
+
+// applyAllAtDesk applies inputs that deskInput has made, and returns the booking of each as it then is.
+func (l *Ledger) applyAllAtDesk(ctx context.Context, tx *changelog.Tx, inputs []Input) ([]booking.Booking, error) {
+	ids := make([]uuid.UUID, len(inputs))
+	for i := range inputs {
+		ids[i] = booking.ID(inputs[i].Facts[0].URI)
+	}
+	if _, err := l.Apply(ctx, tx, inputs); err != nil {
+		return nil, err
+	}
+	records, err := queryRecords(ctx, tx, `
+		SELECT uri, record FROM unnest($1::uuid[]) WITH ORDINALITY wanted (id, position)
+		JOIN bookings USING (id)
+		WHERE status <> ''
+		ORDER BY position`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("read the bookings as they are now: %w", err)
+	}
+	if len(records) < len(ids) {
+		return nil, errNoBooking
+	}
+	return bookingsWithRivals(ctx, tx, records)
 }

@@ -87,7 +87,7 @@ func (f *fixture) book(asked ledger.NewBooking) booking.Booking {
 	require.NoError(f, f.FinishReviews(f.Context()))
 	made, err := f.Book(f.Context(), asked, "desk")
 	require.NoError(f, err)
-	return made
+	return made.Booking
 }
 
 func TestAKeyGivesTheFirstAnswerAgain(t *testing.T) {

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
@@ -21,78 +20,125 @@ import (
 // KeyLife is how long an idempotency key is remembered at least.
 const KeyLife = 30 * 24 * time.Hour
 
-// digests returns those of a cleaned request's key and of the rest of it. Each actor's keys are their own.
-func (b NewBooking) digests(actor string) (key, request []byte, err error) {
-	keySum := sha256.Sum256([]byte(actor + "\n" + b.IdempotencyKey))
+// orderKey holds the digests of a request's idempotency key, and of the whole request.
+type orderKey struct {
+	id      [sha256.Size]byte
+	request [sha256.Size]byte
+}
+
+func (k orderKey) isSet() bool { return k != orderKey{} }
+
+// keyFor returns a cleaned request's key. Each actor's keys are their own.
+func (b NewBooking) keyFor(actor string) (orderKey, error) {
+	if b.IdempotencyKey == "" {
+		return orderKey{}, nil
+	}
 	text, err := json.Marshal(b, json.Deterministic(true))
 	if err != nil {
-		return nil, nil, apperr.Invalid.Errorf("the request is not valid text: %w", err)
+		return orderKey{}, apperr.Invalid.Errorf("the request is not valid text: %w", err)
 	}
-	requestSum := sha256.Sum256(text)
-	return keySum[:], requestSum[:], nil
+	return orderKey{id: sha256.Sum256([]byte(actor + "\n" + b.IdempotencyKey)), request: sha256.Sum256(text)}, nil
 }
 
-// FirstAnswer returns the booking that an earlier request with the same key made, and whether there was one.
-func (l *Ledger) FirstAnswer(ctx context.Context, asked NewBooking, actor string) (booking.Booking, bool, error) {
-	asked, err := asked.cleaned()
+// FirstAnswer returns the booking that an earlier request with the same key made, or else the zero value.
+func (l *Ledger) FirstAnswer(ctx context.Context, asked NewBooking, actor string) (Booked, error) {
+	o, err := newOrder(asked, actor)
 	if err != nil {
-		return booking.Booking{}, false, err
+		return Booked{}, err
 	}
-	return firstAnswer(ctx, l.db, asked, actor)
+	if err := answerRepeats(ctx, l.db, []*order{o}); err != nil {
+		return Booked{}, err
+	}
+	if o.answer == nil {
+		return Booked{}, o.refusal
+	}
+	return *o.answer, nil
 }
 
-func firstAnswer(ctx context.Context, q pg.Batcher, asked NewBooking, actor string) (booking.Booking, bool, error) {
-	var first booking.Booking
-	if asked.IdempotencyKey == "" {
-		return first, false, nil
-	}
-	key, request, err := asked.digests(actor)
-	if err != nil {
-		return first, false, err
-	}
-	var firstRequest, answer []byte
-	var id uuid.UUID
-	err = q.QueryRow(ctx, `SELECT request, booking_id, answer FROM idempotency_keys WHERE key = $1`, key).
-		Scan(&firstRequest, &id, &answer)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return first, false, nil
-	case err != nil:
-		return first, false, fmt.Errorf("look for the idempotency key: %w", err)
-	case !bytes.Equal(request, firstRequest):
-		return first, false, apperr.Unprocessable.Errorf(
-			"this idempotency key has been used for another request, which made the booking %s", id)
-	case answer == nil:
-		first, err = readBooking(ctx, q, id) // the first answer was erased
-		return first, true, err
-	}
-	if err := json.Unmarshal(answer, &first); err != nil {
-		return first, false, fmt.Errorf("read the first answer about booking %s: %w", id, err)
-	}
-	return first, true, nil
+// usedKey is a row of idempotency_keys.
+type usedKey struct {
+	Key     []byte
+	Request []byte
+	Booking uuid.UUID
+	// Answer is nil once it has been erased.
+	Answer []byte
 }
 
-// rememberAnswer stores the answer in the transaction that books, and forgets the keys that are too old.
-func rememberAnswer(
-	ctx context.Context, tx *changelog.Tx, asked NewBooking, actor string, answer booking.Booking,
-) error {
-	if asked.IdempotencyKey == "" {
+// answerRepeats gives each order whose key has been used the first answer, or refuses it if it asks for something else.
+func answerRepeats(ctx context.Context, q pg.Batcher, orders []*order) error {
+	var keys [][]byte
+	for _, o := range orders {
+		if o.key.isSet() {
+			keys = append(keys, o.key.id[:])
+		}
+	}
+	if len(keys) == 0 {
 		return nil
 	}
-	key, request, err := asked.digests(actor)
+	found, err := pg.Select[usedKey](ctx, q,
+		`SELECT key, request, booking_id, answer FROM idempotency_keys WHERE key = ANY($1)`, keys)
 	if err != nil {
-		return err
+		return fmt.Errorf("look for the idempotency keys: %w", err)
 	}
-	text, err := json.Marshal(answer)
-	if err != nil {
-		return fmt.Errorf("encode the answer about booking %s: %w", answer.ID, err)
+	for _, o := range orders {
+		index := slices.IndexFunc(found, func(used usedKey) bool { return bytes.Equal(used.Key, o.key.id[:]) })
+		if index < 0 {
+			continue
+		}
+		used := found[index]
+		if !bytes.Equal(used.Request, o.key.request[:]) {
+			o.refusal = apperr.Unprocessable.Errorf(
+				"this idempotency key has been used for another request, which made the booking %s", used.Booking)
+			continue
+		}
+		first, err := used.firstAnswer(ctx, q)
+		if err != nil {
+			return err
+		}
+		o.answer = &Booked{Booking: first, IsRepeat: true}
 	}
-	_, err = tx.Exec(ctx, `
+	return nil
+}
+
+func (used usedKey) firstAnswer(ctx context.Context, q pg.Batcher) (booking.Booking, error) {
+	if used.Answer == nil {
+		return readBooking(ctx, q, used.Booking)
+	}
+	var first booking.Booking
+	if err := json.Unmarshal(used.Answer, &first); err != nil {
+		return first, fmt.Errorf("read the first answer about booking %s: %w", used.Booking, err)
+	}
+	return first, nil
+}
+
+// rememberAnswers stores the answers in the transaction that books, and forgets the keys that are too old.
+func rememberAnswers(ctx context.Context, tx *changelog.Tx, orders []*order) error {
+	var keys, requests [][]byte
+	var bookings []uuid.UUID
+	var answers []string
+	for _, o := range orders {
+		if !o.key.isSet() {
+			continue
+		}
+		text, err := json.Marshal(o.answer.Booking)
+		if err != nil {
+			return fmt.Errorf("encode the answer about booking %s: %w", o.answer.ID, err)
+		}
+		keys = append(keys, o.key.id[:])
+		requests = append(requests, o.key.request[:])
+		bookings = append(bookings, o.answer.ID)
+		answers = append(answers, string(text))
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `
 		WITH expired AS (DELETE FROM idempotency_keys WHERE at < $6)
-		INSERT INTO idempotency_keys (key, request, booking_id, answer, at) VALUES ($1, $2, $3, $4, $5)`,
-		key, request, answer.ID, string(text), tx.Now, tx.Now.Add(-KeyLife))
+		INSERT INTO idempotency_keys (key, request, booking_id, answer, at)
+		SELECT *, $5::timestamptz FROM unnest($1::bytea[], $2::bytea[], $3::uuid[], $4::text[])`,
+		keys, requests, bookings, answers, tx.Now, tx.Now.Add(-KeyLife))
 	if err != nil {
-		return fmt.Errorf("store the idempotency key: %w", err)
+		return fmt.Errorf("store the idempotency keys: %w", err)
 	}
 	return nil
 }

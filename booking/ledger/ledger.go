@@ -20,6 +20,8 @@ import (
 type Ledger struct {
 	db  *pgxpool.Pool
 	log *changelog.Log
+	// orders lets the calls of Book share transactions.
+	orders *pg.Group[*order]
 
 	// readable is the setup as last loaded for readers.
 	readable atomic.Pointer[setup]
@@ -36,5 +38,7 @@ var oneSnapshot = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.Re
 
 // New returns the ledger in db, which writes through log.
 func New(db *pgxpool.Pool, log *changelog.Log) *Ledger {
-	return &Ledger{db: db, log: log}
+	l := &Ledger{db: db, log: log}
+	l.orders = pg.NewGroup(l.bookAll)
+	return l
 }

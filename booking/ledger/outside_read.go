@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,52 +40,60 @@ func outsideTimes(
 	var times []availability.OutsideTime
 	batch := &pgx.Batch{}
 	batch.Queue(pg.ByIndex)
-	queueOutsideTimes(batch, b, readers, period, &times)
+	queueOutsideTimes(batch, b, readers, func(booking.Resource) booking.Period { return period }, &times)
 	if err := sendReads(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("read the time that is taken elsewhere: %w", err)
 	}
 	return times, nil
 }
 
+// queueOutsideTimes asks for what each reader has found in the period of its host or room.
 func queueOutsideTimes(
-	batch *pgx.Batch, b *business.Business, readers []business.OutsideReader, period booking.Period,
-	times *[]availability.OutsideTime,
+	batch *pgx.Batch, b *business.Business, readers []business.OutsideReader,
+	periodOf func(booking.Resource) booking.Period, times *[]availability.OutsideTime,
 ) {
 	if len(readers) == 0 {
 		return
 	}
-	args := append(readerColumns(b, readers), period.Start, period.End)
-	batch.Queue(`
-		SELECT r.resource, t.key, t.starts_at, t.ends_at, r.classes_of, t.reader, t.seen_at, t.accepted
-		FROM `+readersTable+` JOIN outside_times t ON t.reader = r.name
-		WHERE t.ends_at > $4 AND t.starts_at < $5 AND (r.classes_of = '' OR `+isOutsideStill+`)
-		ORDER BY t.starts_at, t.ends_at, t.key`, args...).Query(collectInto(times))
-}
-
-// readersTable is a FROM clause that gives, as r, the readers whose readerColumns are in $1 to $3.
-const readersTable = `unnest($1::text[], $2::int[], $3::text[]) r (name, resource, classes_of)`
-
-func readerColumns(b *business.Business, readers []business.OutsideReader) []any {
 	var names, classesOf []string
 	var resources []int32
+	var starts, ends []time.Time
 	for _, reader := range readers {
+		resource := b.ReaderResource(reader)
+		period := periodOf(resource)
 		names = append(names, reader.Name)
-		resources = append(resources, int32(b.ReaderResource(reader)))
+		resources = append(resources, int32(resource))
 		classesOf = append(classesOf, reader.ClassesOf)
+		starts = append(starts, period.Start)
+		ends = append(ends, period.End)
 	}
-	return []any{names, resources, classesOf}
+	batch.Queue(`
+		SELECT r.resource, t.key, t.starts_at, t.ends_at, r.classes_of, t.reader, t.seen_at, t.accepted
+		FROM unnest($1::text[], $2::int[], $3::text[], $4::timestamptz[], $5::timestamptz[])
+		AS r (name, resource, classes_of, starts, ends)
+		JOIN outside_times t ON t.reader = r.name AND t.ends_at > r.starts AND t.starts_at < r.ends
+		WHERE r.classes_of = '' OR `+isOutsideStill+`
+		ORDER BY t.starts_at, t.ends_at, t.key`, names, resources, classesOf, starts, ends).Query(collectInto(times))
 }
 
-// readersFor returns the readers of the hosts and rooms that the meetings need.
-func readersFor(b *business.Business, meetings []availability.Meeting) []business.OutsideReader {
+// queueOutsideTimesFor asks for the outside time of the hosts and rooms that the meetings need, while they need them.
+func queueOutsideTimesFor(
+	batch *pgx.Batch, b *business.Business, meetings []availability.Meeting, times *[]availability.OutsideTime,
+) {
 	if len(b.OutsideReaders) == 0 {
-		return nil
+		return
 	}
-	resources := resourcesOf(b, meetings)
-	if len(resources) == 0 {
-		return nil // to ReadersOf, none would mean all
+	periods := map[booking.Resource]booking.Period{}
+	for i, m := range meetings {
+		for _, resource := range resourcesOf(b, meetings[i:i+1]) {
+			periods[resource] = periods[resource].Spanning(booking.Period{Start: m.Start, End: m.End})
+		}
 	}
-	return b.ReadersOf(resources...)
+	if len(periods) == 0 {
+		return // to ReadersOf, none would mean all
+	}
+	readers := b.ReadersOf(slices.Collect(maps.Keys(periods))...)
+	queueOutsideTimes(batch, b, readers, func(resource booking.Resource) booking.Period { return periods[resource] }, times)
 }
 
 // resourcesOf returns the hosts and rooms that the meetings need.

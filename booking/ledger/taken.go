@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"slotkeeper/booking/availability"
+	"slotkeeper/booking/business"
 	"slotkeeper/internal/platform/apperr"
+	"slotkeeper/internal/platform/pg"
 )
 
 // TakenError refuses a time that is not free. It is in the chain of a Conflict.
@@ -21,6 +23,16 @@ type TakenError struct {
 	Stamp string
 
 	meeting availability.Meeting
+}
+
+func newTakenError(
+	ctx context.Context, q pg.Batcher, b *business.Business, m availability.Meeting, obstacles []availability.Obstacle,
+) (*TakenError, error) {
+	described, err := describe(ctx, q, b, obstacles)
+	if err != nil {
+		return nil, err
+	}
+	return &TakenError{Obstacles: described, Stamp: stampOf(obstacles), meeting: m}, nil
 }
 
 func (e *TakenError) Error() string {

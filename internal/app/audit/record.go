@@ -27,10 +27,22 @@ const beginDurably = `BEGIN;
 type Log struct {
 	db     *pgxpool.Pool
 	logger *slog.Logger
+	// Operations that begin or finish at the same time share a commit.
+	beginning *pg.Group[*Entry]
+	finishing *pg.Group[ending]
 }
 
 // New returns the audit log in db. logger is told of an outcome that could not be stored.
-func New(db *pgxpool.Pool, logger *slog.Logger) *Log { return &Log{db: db, logger: logger} }
+func New(db *pgxpool.Pool, logger *slog.Logger) *Log {
+	l := &Log{db: db, logger: logger}
+	l.beginning = pg.NewGroup(func(ctx context.Context, entries []*Entry) error {
+		return l.commit(ctx, beginDurably, entries...)
+	})
+	l.finishing = pg.NewGroup(func(ctx context.Context, endings []ending) error {
+		return storeEndings(ctx, db, endings)
+	})
+	return l
+}
 
 // Operation says who may do something, and what the log says of it.
 type Operation struct {
@@ -80,7 +92,9 @@ func (l *Log) Begin(ctx context.Context, who auth.Actor, op Operation) (int64, e
 	if err := need(op.Role); err != nil {
 		return 0, err
 	}
-	return l.commit(ctx, beginDurably, newEntry(who, op, Unfinished))
+	entry := newEntry(who, op, Unfinished)
+	err := l.beginning.Do(ctx, entry)
+	return entry.ID, err
 }
 
 // Finish is the second half of Do. If the outcome cannot be stored, the entry stays
@@ -88,7 +102,7 @@ func (l *Log) Begin(ctx context.Context, who auth.Actor, op Operation) (int64, e
 func (l *Log) Finish(ctx context.Context, id int64, results Details, failure error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
 	defer cancel()
-	if err := StoreOutcome(ctx, l.db, id, results, failure); err != nil {
+	if err := l.finishing.Do(ctx, newEnding(id, results, failure)); err != nil {
 		l.logger.Warn("an entry of the audit log stays unfinished", "entry", id, "error", err)
 	}
 }
@@ -99,20 +113,18 @@ func (l *Log) AddRefusal(ctx context.Context, who auth.Actor, op Operation, refu
 	entry.Cause = causeOf(refusal)
 	// Waiting for the disk would make the refusal slower than one without an entry,
 	// which at a sign-in would tell a stranger who has an account.
-	_, err := l.commit(ctx, `BEGIN; SET LOCAL synchronous_commit = off`, entry)
-	return err
+	return l.commit(ctx, `BEGIN; SET LOCAL synchronous_commit = off`, entry)
 }
 
 // AddDone records an action as Done in one step, without checking a role. It is
 // for a change that has no effect until this has returned.
 func (l *Log) AddDone(ctx context.Context, who auth.Actor, op Operation) error {
-	_, err := l.commit(ctx, beginDurably, newEntry(who, op, Done))
-	return err
+	return l.commit(ctx, beginDurably, newEntry(who, op, Done))
 }
 
 // AddDoneIn is Log.AddDone for a change that commits in tx.
 func AddDoneIn(ctx context.Context, tx pgx.Tx, who auth.Actor, op Operation) error {
-	if _, err := insert(ctx, tx, newEntry(who, op, Done)); err != nil {
+	if err := insert(ctx, tx, newEntry(who, op, Done)); err != nil {
 		return fmt.Errorf("write to the audit log: %w", err)
 	}
 	return nil
@@ -130,75 +142,14 @@ func Exists(ctx context.Context, q pg.Querier) (bool, error) {
 	return exists, nil
 }
 
-func newEntry(who auth.Actor, op Operation, outcome Outcome) Entry {
-	return Entry{
+func newEntry(who auth.Actor, op Operation, outcome Outcome) *Entry {
+	return &Entry{
 		Actor:   Actor{Kind: who.Kind, ID: who.ID, Name: who.Name},
 		Action:  op.Action,
 		Subject: op.Subject,
 		Details: op.Details,
 		Outcome: outcome,
 	}
-}
-
-// commit stores an entry in a transaction of its own, which the SQL in begin opens.
-func (l *Log) commit(ctx context.Context, begin string, entry Entry) (int64, error) {
-	var id int64
-	err := pgx.BeginTxFunc(ctx, l.db, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) (err error) {
-		id, err = insert(ctx, tx, entry)
-		return err
-	})
-	if err != nil {
-		return 0, fmt.Errorf("write to the audit log: %w", err)
-	}
-	return id, nil
-}
-
-// subjectID is the SQL for an entry's subject_id. Operations name users and tokens,
-// so their ids are looked up: beforehand for one that is removed, afterwards for a new one.
-const subjectID = `coalesce(
-	nullif(subject_id, ''),
-	(SELECT u.id::text FROM users u WHERE subject_kind = 'user' AND u.email = subject_name),
-	(SELECT t.id::text FROM api_tokens t WHERE subject_kind = 'token' AND t.name = subject_name),
-	'')`
-
-func insert(ctx context.Context, q pg.Querier, entry Entry) (int64, error) {
-	var id int64
-	err := q.QueryRow(ctx, `
-		INSERT INTO audit_entries (
-			actor_kind, actor_id, actor_name, action, details, outcome, cause, subject_kind, subject_id, subject_name)
-		SELECT $1, $2, $3, $4, $5, $6, $7, subject_kind, `+subjectID+`, subject_name
-		FROM (VALUES ($8, $9, $10)) AS given (subject_kind, subject_id, subject_name)
-		RETURNING id`,
-		entry.Actor.Kind, entry.Actor.ID, entry.Actor.Name,
-		entry.Action, entry.Details.cleaned(), entry.Outcome, entry.Cause,
-		entry.Subject.Kind, entry.Subject.ID, entry.Subject.Name).Scan(&id)
-	return id, err
-}
-
-// StoreOutcome is Log.Finish within q, for a caller that handles the error itself.
-//
-// If the input was wrong, the typed name and details are dropped. They may be
-// anything, such as a token that was pasted in place of its name.
-func StoreOutcome(ctx context.Context, q pg.Querier, id int64, results Details, failure error) error {
-	outcome := Done
-	if failure != nil {
-		outcome = Failed
-	}
-	kind := apperr.KindOf(failure)
-	wrongInput := kind == apperr.Invalid || kind == apperr.NotFound
-	_, err := q.Exec(ctx, `
-		UPDATE audit_entries SET
-			outcome = $2,
-			cause = $3,
-			subject_id = coalesce($4::jsonb ->> $6, `+subjectID+`),
-			subject_name = CASE WHEN $5 AND subject_id = '' THEN '' ELSE subject_name END,
-			details = CASE WHEN $5 THEN $4 ELSE details || $4 END - $6
-		WHERE id = $1 AND outcome = 'unfinished'`,
-		id, outcome, causeOf(failure), results.cleaned(), wrongInput, SubjectID)
-	if err != nil {
-		return fmt.Errorf("store an outcome in the audit log: %w", err)
-	}
-	return nil
 }
 
 // CauseNotFound is the Cause of an action whose subject, or something else that it named, did not exist.

@@ -24,12 +24,41 @@ type catchUp struct {
 	inbox      *inbox.Inbox
 	reconciler *reconcile.Reconciler
 	draining   func() int
+	// looks lets the calls of isBehind share their queries.
+	looks *pg.Group[*bool]
+}
+
+func newCatchUp(p Parts) *catchUp {
+	c := &catchUp{ledger: p.Ledger, inbox: p.Inbox, reconciler: p.Reconciler, draining: p.Draining}
+	c.looks = pg.NewGroup(func(ctx context.Context, answers []*bool) error {
+		err := c.waitUpTo(ctx, 0, false)
+		timedOut := apperr.KindOf(err) == apperr.Unavailable
+		for _, isBehind := range answers {
+			*isBehind = timedOut
+		}
+		if timedOut {
+			return nil
+		}
+		return err
+	})
+	return c
+}
+
+// isBehind reports whether wait would have to wait.
+func (c *catchUp) isBehind(ctx context.Context) (bool, error) {
+	var isBehind bool
+	err := c.looks.Do(ctx, &isBehind)
+	return isBehind, err
 }
 
 // wait returns once the deliveries that are stored now, their fetches, and the changes to rooms and
 // time off have reached the ledger. If that takes too long it is Unavailable, unless force is set.
 func (c *catchUp) wait(ctx context.Context, force bool) error {
-	deadline := time.Now().Add(catchUpPatience)
+	return c.waitUpTo(ctx, catchUpPatience, force)
+}
+
+func (c *catchUp) waitUpTo(ctx context.Context, patience time.Duration, force bool) error {
+	deadline := time.Now().Add(patience)
 	await := func(what string, isDone func() (bool, error)) error {
 		done, err := pg.Await(ctx, time.Until(deadline), isDone)
 		if err != nil || done || force {

@@ -58,23 +58,32 @@ func (svc *Desk) Book(ctx context.Context, who auth.Actor, asked ledger.NewBooki
 		}
 		asked.Host = host
 		asked.OnlyFor = view.Host()
-		// A repeat, or a request that is wrong, need not wait.
-		booked, isRepeat, err := svc.ledger.FirstAnswer(ctx, asked, who.Name)
+		booked, err := svc.bookOnceCaughtUp(ctx, asked, who.Name)
 		if err != nil {
 			return booking.Booking{}, err
 		}
-		if !isRepeat {
-			if err := svc.catchUp.wait(ctx, asked.Force); err != nil {
-				return booking.Booking{}, err
-			}
-			if booked, err = svc.ledger.Book(ctx, asked, who.Name); err != nil {
-				return booking.Booking{}, err
-			}
-		}
 		results[audit.SubjectID] = booked.ID.String()
-		results.Flag("repeat", isRepeat)
-		return booked, nil
+		results.Flag("repeat", booked.IsRepeat)
+		return booked.Booking, nil
 	})
+}
+
+func (svc *Desk) bookOnceCaughtUp(ctx context.Context, asked ledger.NewBooking, actor string) (ledger.Booked, error) {
+	isBehind, err := svc.catchUp.isBehind(ctx)
+	if err != nil {
+		return ledger.Booked{}, err
+	}
+	if isBehind {
+		// A repeat, or a request that is wrong, need not wait.
+		first, err := svc.ledger.FirstAnswer(ctx, asked, actor)
+		if err != nil || first.IsRepeat {
+			return first, err
+		}
+		if err := svc.catchUp.wait(ctx, asked.Force); err != nil {
+			return ledger.Booked{}, err
+		}
+	}
+	return svc.ledger.Book(ctx, asked, actor)
 }
 
 // Move gives a booking another time or host, here or at its provider, and returns the

@@ -112,7 +112,7 @@ func New(p Parts) (*Set, *alerts.Monitor) {
 	finder.calendars = newCalendars(p)
 	monitor := alerts.New(p.DB, p.Changes, p.Jobs, finder.find)
 
-	catchUp := &catchUp{ledger: p.Ledger, inbox: p.Inbox, reconciler: p.Reconciler, draining: p.Draining}
+	catchUp := newCatchUp(p)
 
 	set := &Set{Sources: sources}
 	set.Access = &Access{audit: p.Audit, access: p.Access, publicURL: p.PublicURL}
