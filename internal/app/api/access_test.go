@@ -189,6 +189,7 @@ func TestEveryRouteWithEachRoleAndNone(t *testing.T) {
 
 	e := echo.New()
 	api.Mount(e, f.Server.App)
+	api.MountFeeds(e, f.Server.App)
 	assert.Equal(t, len(needs), len(e.Routes()), "routes in the table and routes mounted")
 	routes := e.Routes()
 	// Reading comes first, while all that the paths name is still there.
@@ -241,7 +242,8 @@ func TestOnlyAdminsManageAccessAndFeeds(t *testing.T) {
 		second(f.Tokens.List(ctx, who)), second(f.Tokens.Add(ctx, who, "mine", auth.Admin)),
 		f.Tokens.SetRole(ctx, who, "reader", auth.Admin), f.Tokens.Remove(ctx, who, "admin"),
 		second(f.Feeds.List(ctx, who)), second(f.Feeds.Get(ctx, who, "all")), second(f.Feeds.Add(ctx, who, spec)),
-		second(f.Feeds.Set(ctx, who, spec)), second(f.Feeds.Rotate(ctx, who, "all")), f.Feeds.Remove(ctx, who, "all"),
+		second(f.Feeds.Change(ctx, who, "all", service.FeedChange{})),
+		second(f.Feeds.Rotate(ctx, who, "all")), f.Feeds.Remove(ctx, who, "all"),
 	} {
 		assert.ErrorContains(t, err, "needs the admin role", "call %d", i)
 	}
