@@ -73,14 +73,17 @@ func (l *Ledger) Move(ctx context.Context, move Move, actor string) (booking.Boo
 	return moved, l.withSuggestions(ctx, err)
 }
 
-// CancelAtDesk cancels a booking made here.
-func (l *Ledger) CancelAtDesk(ctx context.Context, id uuid.UUID, reason, actor string) (booking.Booking, error) {
+// CancelAtDesk cancels a booking made here, at the wish of the given party.
+func (l *Ledger) CancelAtDesk(
+	ctx context.Context, id uuid.UUID, by booking.Party, reason, actor string,
+) (booking.Booking, error) {
 	if err := checkLength("the reason", reason, MaxNote); err != nil {
 		return booking.Booking{}, err
 	}
 	return l.editAtDesk(ctx, id, actor, &deskChange{}, func(edit deskEdit) (bool, error) {
 		edit.fact.State = booking.Canceled
 		edit.fact.CancelReason = reason
+		edit.fact.CanceledBy = by
 		return edit.record.ProviderState() != booking.Canceled, nil
 	})
 }

@@ -57,7 +57,7 @@ func TestABookingHereIsRefusedForcedAndMoved(t *testing.T) {
 	f.expect(statuses{"a": active, booked.URI: active})
 	_, err = f.Move(t.Context(), ledger.Move{Booking: booked.ID, Start: minute(660)}, "desk")
 	require.NoError(t, err, "it is not in its own way")
-	_, err = f.CancelAtDesk(t.Context(), booked.ID, "", "desk")
+	_, err = f.CancelAtDesk(t.Context(), booked.ID, booking.ByHost, "", "desk")
 	require.NoError(t, err)
 	f.expect(statuses{"a": active, booked.URI: booking.StatusCanceled})
 
@@ -101,7 +101,7 @@ func TestAKeyGivesTheFirstAnswerAgain(t *testing.T) {
 
 	f.apply(f.canceled("a"))
 	first := f.book(asked)
-	_, err = f.CancelAtDesk(t.Context(), first.ID, "", "desk")
+	_, err = f.CancelAtDesk(t.Context(), first.ID, booking.ByHost, "", "desk")
 	require.NoError(t, err)
 	assert.Equal(t, first, f.book(asked))
 

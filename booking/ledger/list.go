@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
@@ -42,6 +43,12 @@ type Filter struct {
 	Service, Room string
 	// NoShow, if set, chooses the bookings that have that mark, or those that lack it.
 	NoShow *bool
+	// Email is the invitee's whole address, in any letter case.
+	Email string
+	// Metadata has the exact value of each of some keys.
+	Metadata map[string]string
+	// UpdatedSince chooses the bookings that have had an event at or after it, by the ledger's clock.
+	UpdatedSince time.Time
 	// person finds the bookings that may be one guest's.
 	person []term
 
@@ -57,17 +64,36 @@ type Page struct {
 	Next string
 	// Partial says that a search may have missed older bookings, which are still being indexed after an upgrade.
 	Partial bool
+	// AsOf is set on the first page of a list by UpdatedSince. A list since AsOf has each change that this one lacks.
+	AsOf time.Time
 }
 
 // Bookings lists the bookings that match f.
 func (l *Ledger) Bookings(ctx context.Context, f Filter) (Page, error) {
-	if f.Limit == 0 {
-		f.Limit = DefaultLimit
+	if f.hasExactTerms() {
+		return l.BookingsWhere(ctx, f, func(booking.Booking) bool { return true })
 	}
-	if f.Limit < 1 || f.Limit > MaxLimit {
-		return Page{}, apperr.Invalid.Errorf("limit must be from 1 to %d", MaxLimit)
+	var err error
+	if f.Limit, err = pageLimit(f.Limit); err != nil {
+		return Page{}, err
 	}
+	return l.candidatePage(ctx, f)
+}
+
+func pageLimit(asked int) (int, error) {
+	if asked < 0 || asked > MaxLimit {
+		return 0, apperr.Invalid.Errorf("limit must be from 1 to %d", MaxLimit)
+	}
+	return cmp.Or(asked, DefaultLimit), nil
+}
+
+// candidatePage reads the bookings that match f as far as SQL can tell. See Filter.matchesExactly for the rest.
+func (l *Ledger) candidatePage(ctx context.Context, f Filter) (Page, error) {
 	partial, err := l.checkIndexed(ctx, f)
+	if err != nil {
+		return Page{}, err
+	}
+	asOf, err := l.asOf(ctx, f)
 	if err != nil {
 		return Page{}, err
 	}
@@ -79,13 +105,13 @@ func (l *Ledger) Bookings(ctx context.Context, f Filter) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	return Page{Bookings: bookings, Next: next, Partial: partial}, nil
+	return Page{Bookings: bookings, Next: next, Partial: partial, AsOf: asOf}, nil
 }
 
 // checkIndexed reports whether a search may miss bookings. It still finds every invitee by name
-// and e-mail, so it goes ahead. A filter by service, room or no-show is refused instead.
+// and e-mail, so it goes ahead. A filter by service, room, no-show or metadata is refused instead.
 func (l *Ledger) checkIndexed(ctx context.Context, f Filter) (partial bool, err error) {
-	filtersByWords := f.Service != "" || f.Room != "" || f.NoShow != nil
+	filtersByWords := f.Service != "" || f.Room != "" || f.NoShow != nil || len(f.Metadata) > 0
 	if !filtersByWords && f.Query == "" && len(f.person) == 0 {
 		return false, nil
 	}

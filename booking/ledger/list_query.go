@@ -75,6 +75,9 @@ func (l *Ledger) planQuery(ctx context.Context, f Filter) (*bookingQuery, error)
 	q.filterByURI("meeting_id", f.Meeting)
 	q.filterByURI("id", f.URI)
 
+	if err := l.filterByChange(ctx, q, f.UpdatedSince); err != nil {
+		return nil, err
+	}
 	if err := l.filterByHost(ctx, q, f); err != nil {
 		return nil, err
 	}

@@ -9,16 +9,21 @@ import (
 
 // BookingsWhere is Bookings for only those that isWanted accepts. Not even the cursor tells of any other.
 func (l *Ledger) BookingsWhere(ctx context.Context, f Filter, isWanted func(booking.Booking) bool) (Page, error) {
-	limit := cmp.Or(f.Limit, DefaultLimit)
+	limit, err := pageLimit(f.Limit)
+	if err != nil {
+		return Page{}, err
+	}
+	f.Limit = limit + 1 // one more tells whether there is a next page
 	wanted := Page{Bookings: []booking.Booking{}}
 	for {
-		page, err := l.Bookings(ctx, f)
+		page, err := l.candidatePage(ctx, f)
 		if err != nil {
 			return Page{}, err
 		}
 		wanted.Partial = wanted.Partial || page.Partial
+		wanted.AsOf = cmp.Or(wanted.AsOf, page.AsOf)
 		for _, b := range page.Bookings {
-			if !isWanted(b) {
+			if !f.matchesExactly(b) || !isWanted(b) {
 				continue
 			}
 			if len(wanted.Bookings) == limit {

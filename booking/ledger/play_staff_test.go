@@ -225,7 +225,7 @@ func (p *play) moveAtDesk(m *meeting, force bool) {
 
 func (p *play) cancelAtDesk(m *meeting) {
 	m.guests[0].state = booking.Canceled
-	_, err := p.CancelAtDesk(p.Context(), booking.ID(m.uri), "", "desk")
+	_, err := p.CancelAtDesk(p.Context(), booking.ID(m.uri), booking.ByHost, "", "desk")
 	require.NoError(p, err)
 	p.note("the desk cancels %s", m)
 }

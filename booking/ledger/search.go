@@ -123,9 +123,9 @@ func nationalNumber(phone input.Phone, rest string) term {
 	return number
 }
 
-// filterTerms returns the terms for a filter's service, room and no-show.
+// filterTerms returns the terms for a filter's e-mail, metadata, service, room and no-show.
 func (l *Ledger) filterTerms(ctx context.Context, f Filter) ([]term, error) {
-	var terms []term
+	terms := f.exactTerms()
 	if f.NoShow != nil && *f.NoShow {
 		terms = append(terms, wholeWord(noShowWord))
 	}
@@ -153,7 +153,7 @@ func (l *Ledger) filterTerms(ctx context.Context, f Filter) ([]term, error) {
 	return terms, nil
 }
 
-// filterByWords keeps the bookings that match the filter's search, service, room and no-show.
+// filterByWords keeps the bookings that match the filter's search and its filterTerms.
 //
 // The index bookings_by_word returns all of a term's matches, unsorted, so it is quick only for a rare
 // term. If all the terms are common, walking the bookings by time soon finds enough that match.

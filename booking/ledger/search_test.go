@@ -149,6 +149,8 @@ func TestOlderBookingsAreIndexedLatestFirstWithoutAnEvent(t *testing.T) {
 	assert.Len(t, f.list(ledger.Filter{Service: "Check-up", From: day.Add(5000 * time.Hour)}), 200)
 	_, err = f.Bookings(t.Context(), ledger.Filter{Service: "Check-up"})
 	require.ErrorIs(t, err, ledger.ErrStillIndexing)
+	_, err = f.Bookings(t.Context(), ledger.Filter{Metadata: map[string]string{"user": "42"}})
+	require.ErrorIs(t, err, ledger.ErrStillIndexing)
 
 	require.NoError(t, f.IndexOlderBookings(t.Context()))
 	page, err = f.Bookings(t.Context(), ledger.Filter{Query: "+44 7700 900000"})

@@ -31,6 +31,7 @@ const (
 	phoneEndMark = "<"
 	serviceMark  = "="
 	roomMark     = "@"
+	metadataMark = "%"
 	noShowWord   = "!no-show"
 )
 
@@ -47,9 +48,11 @@ func searchWords(record *booking.Record) string {
 	if record.NoShow() {
 		words = append(words, noShowWord)
 	}
+	words = append(words, metadataWords(details.Metadata)...)
 	return strings.Join(words, " ")
 }
 
+// inviteeWords begin with those of the address, on which emailTerm relies.
 func inviteeWords(details *booking.Details) []string {
 	words := textWords(details.Invitee.Email + " " + details.Invitee.Name)
 	words = append(words, unspacedTails(details.Invitee.Name)...)

@@ -37,8 +37,8 @@ type ActionRequest struct {
 	Stamp string
 	// Force confirms a request although its time is taken, and allows that overlap.
 	Force bool
-	// AtGuestsWish records a cancellation as the invitee's. Only a booking made here can have it.
-	AtGuestsWish bool
+	// CanceledBy is at whose wish a booking made here is canceled, if not the host's.
+	CanceledBy booking.Party
 	// Approve, if set, agrees in place of a person. It gets all that the action reaches, freshly fetched.
 	Approve func(ctx context.Context, affected []ledger.Standing) error
 }
@@ -65,6 +65,10 @@ func (r *Reconciler) prepareAndAct(ctx context.Context, actor string, b booking.
 	reason := booking.CleanText(req.Reason)
 	if utf8.RuneCountInString(reason) > MaxReason {
 		return apperr.Invalid.Errorf("the reason is longer than %d characters", MaxReason)
+	}
+	if req.CanceledBy == booking.ByInvitee {
+		return apperr.Invalid.Errorf("only a booking made here can be canceled in the invitee's name: " +
+			"a provider records this as the host's doing")
 	}
 	prepared, err := r.prepare(ctx, b, req.Action)
 	if err != nil {

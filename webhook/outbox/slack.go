@@ -114,6 +114,9 @@ func describeForSlack(eventType string, b booking.Booking, zone *time.Location) 
 	if eventType == booking.EventCanceled && booking.Or(b.CancelKind) == booking.KindRescheduled {
 		line = "Time freed by a move"
 	}
+	if eventType == booking.EventCanceled && b.AwaitsNewTime() {
+		line = "Booking canceled with a request to reschedule"
+	}
 	var hosts []string
 	for _, host := range b.Hosts {
 		hosts = append(hosts, cmp.Or(host.Name, host.Email))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/provider"
 	"slotkeeper/provider/reconcile"
@@ -28,6 +29,8 @@ type actionBody struct {
 	Affected []uuid.UUID `json:"affected,omitempty" doc:"The ids from the preview. If the deed reaches another booking that is not listed, the answer is 409"`
 	Stamp    string      `json:"stamp,omitempty" doc:"The preview's. If the booking has moved or anything else in the preview has changed, the answer is 409"`
 	Force    bool        `json:"force,omitempty" doc:"Confirm a request although its time is taken, and allow that overlap"`
+
+	CanceledBy string `json:"canceled_by,omitempty" doc:"host (the default), or invitee for a booking made here that is canceled at the guest's wish"`
 }
 
 type previewQuery struct {
@@ -56,6 +59,10 @@ func (a *api) doAction(
 		request.Affected = in.Body.Affected
 		request.Stamp = in.Body.Stamp
 		request.Force = in.Body.Force
+		var err error
+		if request.CanceledBy, err = parseKeyword("a value for canceled_by", in.Body.CanceledBy, booking.Parties); err != nil {
+			return bookingDetail{}, err
+		}
 	}
 	if _, err := a.app.Actions.Do(ctx, who, in.id(), request); err != nil {
 		return bookingDetail{}, in.explain(err)

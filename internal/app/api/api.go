@@ -30,7 +30,7 @@ func Mount(e *echo.Echo, instance *app.App) {
 		streams: streams{byToken: map[auth.Actor]*tokenWatch{}},
 	}
 	e.Use(routingProblems)
-	a.huma.UseMiddleware(a.authenticate, refuseLostValues, unescapePath, assumeJSON)
+	a.huma.UseMiddleware(a.authenticate, bracketMetadata, refuseLostValues, unescapePath, assumeJSON)
 
 	a.bookingRoutes()
 	a.deskRoutes()

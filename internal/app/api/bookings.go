@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -92,6 +93,7 @@ type bookingQuery struct {
 	NoShow  string   `query:"no_show" doc:"true for only the no-shows, or false to leave them out"`
 
 	Appointment string `query:"appointment_id" doc:"An appointment_id, to get a booking and all that replaced it"`
+	OwnFilters
 	Paging
 }
 
@@ -174,6 +176,7 @@ type bookingList struct {
 	Data       []booking.Booking `json:"data" nullable:"false"`
 	NextCursor *string           `json:"next_cursor" doc:"Null on the last page"`
 	Partial    bool              `json:"partial,omitempty" doc:"q may miss older bookings: an upgrade is indexing them"`
+	AsOf       time.Time         `json:"as_of,omitzero" required:"false" doc:"On the first page of a list by updated_since: the updated_since of your next poll"`
 }
 
 func (a *api) listBookings(ctx context.Context, who auth.Actor, q *bookingQuery) (bookingList, error) {
@@ -181,10 +184,13 @@ func (a *api) listBookings(ctx context.Context, who auth.Actor, q *bookingQuery)
 	if err != nil {
 		return bookingList{}, err
 	}
+	if err := q.addTo(&filter); err != nil {
+		return bookingList{}, err
+	}
 	page, err := a.app.Bookings.List(ctx, who, filter)
 	if err != nil {
 		return bookingList{}, err
 	}
 	found := listOf(page.Bookings, page.Next)
-	return bookingList{Data: found.Data, NextCursor: found.NextCursor, Partial: page.Partial}, nil
+	return bookingList{Data: found.Data, NextCursor: found.NextCursor, Partial: page.Partial, AsOf: page.AsOf}, nil
 }

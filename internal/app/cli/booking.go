@@ -165,6 +165,7 @@ func bookingLines(c clock, b booking.Booking) []string {
 	add("Location", b.Location)
 	add("Rooms", listText(b.Rooms, ""))
 	add("Source", b.Source)
+	add("Canceled by", string(booking.Or(b.CanceledBy)))
 	add("Reason", b.CancelReason)
 	for _, answer := range b.Answers {
 		add(answer.Question, answer.Answer)
@@ -196,6 +197,9 @@ func statusText(b booking.Booking) string {
 	}
 	if len(causes) > 0 {
 		text += " (" + listText(causes, "") + ")"
+	}
+	if b.AwaitsNewTime() {
+		text += ", asked to reschedule"
 	}
 	if b.NoShow {
 		text += ", no-show"

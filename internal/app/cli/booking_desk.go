@@ -152,8 +152,9 @@ func actAtDesk(e *env, svc *app.App, id uuid.UUID, request reconcile.ActionReque
 }
 
 type bookingCancelCmd struct {
-	ID     bookingArg `arg:"" help:"The booking's id, as booking list shows it."`
-	Reason string     `env:"-" placeholder:"TEXT" help:"Why it is canceled."`
+	ID      bookingArg `arg:"" help:"The booking's id, as booking list shows it."`
+	Reason  string     `env:"-" placeholder:"TEXT" help:"Why it is canceled."`
+	ByGuest bool       `env:"-" help:"Record that the guest asked for it, and not the host."`
 }
 
 func (c *bookingCancelCmd) Run(e *env, svc *app.App) error {
@@ -161,7 +162,11 @@ func (c *bookingCancelCmd) Run(e *env, svc *app.App) error {
 	if err != nil {
 		return err
 	}
-	canceled, err := actAtDesk(e, svc, c.ID.id, reconcile.ActionRequest{Action: provider.Cancel, Reason: c.Reason})
+	request := reconcile.ActionRequest{Action: provider.Cancel, Reason: c.Reason}
+	if c.ByGuest {
+		request.CanceledBy = booking.ByInvitee
+	}
+	canceled, err := actAtDesk(e, svc, c.ID.id, request)
 	return printDeskResult(e, clock, canceled, err)
 }
 

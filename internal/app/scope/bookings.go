@@ -138,7 +138,10 @@ func (v View) OwnBookings(ctx context.Context, bookings []booking.Booking) ([]bo
 
 // Bookings lists the bookings in the view that match filter.
 func (v View) Bookings(ctx context.Context, filter ledger.Filter) (ledger.Page, error) {
-	var err error
+	err := v.checkFilter(filter)
+	if err != nil {
+		return ledger.Page{}, err
+	}
 	filter.Host, err = v.HostRef(filter.Host)
 	if err != nil {
 		return ledger.Page{}, err

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -62,7 +63,7 @@ func (svc *Actions) doAtDesk(
 	err := errNoRequest
 	switch request.Action {
 	case provider.Cancel:
-		_, err = svc.ledger.CancelAtDesk(ctx, b.ID, request.Reason, actor)
+		_, err = svc.ledger.CancelAtDesk(ctx, b.ID, cmp.Or(request.CanceledBy, booking.ByHost), request.Reason, actor)
 	case provider.MarkNoShow:
 		_, err = svc.ledger.MarkAtDesk(ctx, b.ID, true, actor)
 	}

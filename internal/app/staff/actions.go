@@ -187,6 +187,7 @@ func (r *request) askAction() error {
 		if err != nil {
 			return err
 		}
+		page.AsksWhoCanceled = detail.Source == booking.Desk
 		page.Notify, err = r.notifyBoxFor(detail.Booking, "Mail this to the guest, with the reason", booking.EventCanceled)
 		if err != nil {
 			return err
@@ -210,6 +211,8 @@ func (r *request) doAction() error {
 		Stamp:    r.field("seen"),
 		Force:    r.has("force"),
 		Affected: affectedIDs,
+
+		CanceledBy: booking.PartyNamed(r.field("canceled_by")),
 	})
 	if moved, ok := errors.AsType[*reconcile.MovedError](err); ok {
 		return r.warn(actionPath(moved.To, action), "Nothing was done.", movedWarning)

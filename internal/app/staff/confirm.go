@@ -24,6 +24,8 @@ type confirmation struct {
 	Affected []affectedGuest
 	// Obstacles are what already takes up the time of a request that is to be confirmed.
 	Obstacles []availability.Obstacle
+	// AsksWhoCanceled adds a box to say that a cancellation is the guest's wish.
+	AsksWhoCanceled bool
 	// ReasonLabel, if set, adds a field for a reason.
 	ReasonLabel string
 	// Reason is what that field holds at first.

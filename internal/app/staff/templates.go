@@ -24,6 +24,7 @@ var templateFuncs = template.FuncMap{
 	"guest":       guestName,
 	"guests":      guestNames,
 	"hosts":       hostNames,
+	"canceler":    canceler,
 	"status":      statusPill,
 	"delivered":   deliveryPill,
 	"sentence":    sentence,

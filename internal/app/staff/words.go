@@ -51,11 +51,19 @@ func statusPill(b booking.Booking) pill {
 	} else if len(b.ConflictCauses) > 0 {
 		status.Text = inTimeOffWord
 	}
+	if b.AwaitsNewTime() {
+		return pill{"Asked to reschedule", "warn"}
+	}
 	if word, ok := cancelWords[booking.Or(b.CancelKind)]; ok {
 		status.Text = word
 	}
 	return status
 }
+
+var cancelerWords = map[booking.Party]string{booking.ByInvitee: "The guest", booking.ByHost: "The host or staff"}
+
+// canceler says who canceled, moved or declined a booking, or nothing if that is not known.
+func canceler(b booking.Booking) string { return cancelerWords[booking.Or(b.CanceledBy)] }
 
 var outcomePills = map[booking.Outcome]pill{
 	booking.Waiting:   {"Waiting", "info"},

@@ -46,6 +46,7 @@ func TestCancelResolvesAConflictForReal(t *testing.T) {
 			b, err := w.do(first, cancel)
 			require.NoError(t, err)
 			assert.Equal(t, "Double booked", b.CancelReason)
+			assert.Equal(t, new(booking.ByHost), b.CanceledBy)
 		}
 		assert.Equal(t, 2, w.api.Calls("/cancel"))
 		w.api.Edit(func() { assert.Equal(t, "Double booked", first.Reason) })

@@ -32,6 +32,7 @@ var header = []string{
 	"Source", "Booking id",
 	"Start offset", "End offset",
 	"Service", "Rooms", "Booked at",
+	"Canceled by", "Reschedule requested", "Payment id",
 }
 
 // byteOrderMark starts the file. Without it, Excel reads UTF-8 as a legacy code page.
@@ -106,6 +107,7 @@ func row(b *booking.Booking, zone *time.Location) []string {
 		b.Source, b.ID.String(),
 		utcOffset(b.StartsAt, zone), utcOffset(b.EndsAt, zone),
 		b.Service, strings.Join(b.Rooms, ", "), localTime(b.BookedAt, zone),
+		string(booking.Or(b.CanceledBy)), yesNo(b.RescheduleRequested), booking.Or(b.Payment).ID,
 	}
 }
 
