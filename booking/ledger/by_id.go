@@ -14,6 +14,20 @@ import (
 type Guest struct {
 	booking.Booking
 	Erased bool
+	record *booking.Record
+}
+
+// Guest returns one booking, with a single query.
+func (l *Ledger) Guest(ctx context.Context, id uuid.UUID) (Guest, error) {
+	guests, err := GuestsByID(ctx, l.db, []uuid.UUID{id})
+	if err != nil {
+		return Guest{}, err
+	}
+	guest, found := guests[id]
+	if !found {
+		return Guest{}, errNoBooking
+	}
+	return guest, nil
 }
 
 // GuestsByID returns those of the bookings that exist, as q sees them. q may be the write transaction.
@@ -24,24 +38,9 @@ func GuestsByID(ctx context.Context, q pg.Batcher, ids []uuid.UUID) (map[uuid.UU
 	}
 	guests := make(map[uuid.UUID]Guest, len(records))
 	for _, record := range records {
-		guests[booking.ID(record.URI)] = Guest{Booking: record.Booking(), Erased: record.Erased}
+		guests[booking.ID(record.URI)] = Guest{Booking: record.Booking(), Erased: record.Erased, record: record}
 	}
 	return guests, nil
-}
-
-// liveRecords returns, by id, those of the bookings that are not canceled.
-func liveRecords(ctx context.Context, q pg.Batcher, ids []uuid.UUID) (map[uuid.UUID]*booking.Record, error) {
-	records, err := recordsByID(ctx, q, ids)
-	if err != nil {
-		return nil, err
-	}
-	live := map[uuid.UUID]*booking.Record{}
-	for _, record := range records {
-		if record.Status.Live() {
-			live[booking.ID(record.URI)] = record
-		}
-	}
-	return live, nil
 }
 
 func recordsByID(ctx context.Context, q pg.Batcher, ids []uuid.UUID) ([]*booking.Record, error) {

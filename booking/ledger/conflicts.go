@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"slotkeeper/booking"
+	"slotkeeper/internal/platform/pg"
 )
 
 // Conflict is meetings that clash on one host or in one room, or that fall in one time off.
@@ -37,15 +39,12 @@ func (l *Ledger) Conflicts(ctx context.Context, now time.Time, limit int) ([]Con
 
 // ConflictsOf is Conflicts for those in which a meeting of one host has lost or, with zero, anybody's.
 func (l *Ledger) ConflictsOf(ctx context.Context, host booking.HostID, now time.Time, limit int) ([]Conflict, error) {
-	open, err := l.OpenConflictsOf(ctx, host, now, limit)
-	if err != nil || len(open) == 0 {
-		return nil, err
+	open, args := openConflictsQuery(host, now, limit)
+	records, err := pg.QueryWithHints(ctx, l.db, pg.ByIndex, scanRecord, seatsOf(open), args...)
+	if err != nil {
+		return nil, fmt.Errorf("read the meetings in conflict: %w", err)
 	}
-	var ids []uuid.UUID
-	for _, meeting := range open {
-		ids = append(ids, meeting.MeetingID)
-	}
-	losers, err := l.readMeetings(ctx, ids)
+	losers, err := l.withTimeline(ctx, groupByMeeting(records))
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +80,16 @@ func (l *Ledger) readMeetings(ctx context.Context, ids []uuid.UUID) (meetingSet,
 	if err != nil {
 		return meetingSet{}, err
 	}
+	return l.withTimeline(ctx, seats)
+}
+
+func (l *Ledger) withTimeline(ctx context.Context, seats map[uuid.UUID][]*booking.Record) (meetingSet, error) {
 	set := meetingSet{seats: seats}
 	for _, records := range seats {
 		set.firstSeats = append(set.firstSeats, records[0])
 	}
 	slices.SortFunc(set.firstSeats, byStart)
+	var err error
 	set.around, err = timelineAround(ctx, l.db, set.firstSeats...)
 	return set, err
 }

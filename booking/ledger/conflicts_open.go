@@ -26,12 +26,25 @@ const selectOpenConflicts = `
 
 // OpenConflicts lists up to limit meetings in conflict that are not over by now, soonest first.
 func (l *Ledger) OpenConflicts(ctx context.Context, now time.Time, limit int) ([]OpenConflict, error) {
-	open, err := pg.QueryWithHints(ctx, l.db, pg.ByIndex, pgx.RowToStructByPos[OpenConflict],
-		selectOpenConflicts, now, limit)
+	return l.OpenConflictsOf(ctx, 0, now, limit)
+}
+
+// BookingsInConflict returns the ids of the bookings in conflict, in the meetings that OpenConflicts lists.
+func (l *Ledger) BookingsInConflict(ctx context.Context, now time.Time, limit int) ([]uuid.UUID, error) {
+	ids, err := pg.QueryWithHints(ctx, l.db, pg.ByIndex, pgx.RowTo[uuid.UUID], `
+		SELECT id FROM (`+seatsOf(selectOpenConflicts)+`) seats WHERE status = 'conflict'`, now, limit)
 	if err != nil {
-		return nil, fmt.Errorf("list the open conflicts: %w", err)
+		return nil, fmt.Errorf("list the bookings in conflict: %w", err)
 	}
-	return open, nil
+	return ids, nil
+}
+
+// seatsOf selects the bookings of the meetings whose meeting_id a query selects.
+// OFFSET 0 keeps the planner from choosing any index but that on meeting_id.
+func seatsOf(meetings string) string {
+	return `
+		SELECT seat.* FROM (` + meetings + `) meeting,
+		LATERAL (SELECT uri, record, id, status FROM bookings WHERE meeting_id = meeting.meeting_id OFFSET 0) seat`
 }
 
 // CountConflicts counts, up to limit, the meetings in conflict that are not over by now.

@@ -13,9 +13,6 @@ import (
 	"slotkeeper/internal/platform/pg"
 )
 
-// maxChain bounds how many reschedules a Detail follows in each direction.
-const maxChain = 20
-
 // Detail is one booking with all that its page shows.
 type Detail struct {
 	booking.Booking
@@ -68,13 +65,16 @@ func (l *Ledger) Booking(ctx context.Context, id uuid.UUID) (Detail, error) {
 			detail.Others = append(detail.Others, other.Booking())
 		}
 	}
-	if err := l.addOverlaps(ctx, &detail, record); err != nil {
-		return Detail{}, err
-	}
-	detail.Chain, err = l.rescheduleChain(ctx, detail.Booking)
+	var standings []Standing
+	err = pg.Together(ctx,
+		func() error { return l.addOverlaps(ctx, &detail, record) },
+		pg.Into(&standings, func() ([]Standing, error) { return l.readStandings(ctx, []*booking.Record{record}) }),
+		pg.Into(&detail.Chain, func() ([]booking.Booking, error) { return l.RescheduleChain(ctx, detail.Booking) }),
+	)
 	if err != nil {
 		return Detail{}, err
 	}
+	detail.InTheWay = standings[0].InTheWay
 	return detail, nil
 }
 
@@ -109,12 +109,6 @@ func readBooking(ctx context.Context, q pg.Batcher, id uuid.UUID) (booking.Booki
 
 // addOverlaps fills in the parts of a detail that depend on the other meetings at the booking's time.
 func (l *Ledger) addOverlaps(ctx context.Context, detail *Detail, record *booking.Record) error {
-	standings, err := l.readStandings(ctx, []*booking.Record{record})
-	if err != nil {
-		return err
-	}
-	detail.InTheWay = standings[0].InTheWay
-
 	around, err := timelineAround(ctx, l.db, record)
 	if err != nil {
 		return err
@@ -127,48 +121,6 @@ func (l *Ledger) addOverlaps(ctx context.Context, detail *Detail, record *bookin
 	}
 	detail.Rivals, err = l.ByURI(ctx, detail.ConflictsWith...)
 	return err
-}
-
-// rescheduleChain returns the run of reschedules that a booking is part of, oldest first, or nil if there is none.
-func (l *Ledger) rescheduleChain(ctx context.Context, start booking.Booking) ([]booking.Booking, error) {
-	predecessor := func(b booking.Booking) *string { return b.RescheduledFrom }
-	successor := func(b booking.Booking) *string { return b.RescheduledTo }
-
-	chain, err := l.extendChain(ctx, []booking.Booking{start}, predecessor)
-	if err != nil {
-		return nil, err
-	}
-	slices.Reverse(chain)
-	chain, err = l.extendChain(ctx, chain, successor)
-	if err != nil {
-		return nil, err
-	}
-	if len(chain) == 1 {
-		return nil, nil
-	}
-	return chain, nil
-}
-
-// extendChain follows a link from the chain's last booking, up to maxChain times, and appends
-// each booking that it reaches. It stops at one that is unknown or is in the chain already.
-func (l *Ledger) extendChain(
-	ctx context.Context, chain []booking.Booking, link func(booking.Booking) *string,
-) ([]booking.Booking, error) {
-	for range maxChain {
-		uri := link(chain[len(chain)-1])
-		if uri == nil || slices.ContainsFunc(chain, func(b booking.Booking) bool { return b.URI == *uri }) {
-			break
-		}
-		found, err := l.ByURI(ctx, *uri)
-		if err != nil {
-			return nil, err
-		}
-		if len(found) == 0 {
-			break
-		}
-		chain = append(chain, found[0])
-	}
-	return chain, nil
 }
 
 // ByURI returns those of the bookings that exist, in the order asked, without ConflictsWith.

@@ -84,11 +84,20 @@ func checkNobodyDisplaced(ctx context.Context, tx *changelog.Tx, req Request) er
 func (l *Ledger) OpenConflictsOf(
 	ctx context.Context, host booking.HostID, now time.Time, limit int,
 ) ([]OpenConflict, error) {
+	sql, args := openConflictsQuery(host, now, limit)
+	open, err := pg.QueryWithHints(ctx, l.db, pg.ByIndex, pgx.RowToStructByPos[OpenConflict], sql, args...)
+	if err != nil {
+		return nil, fmt.Errorf("list the open conflicts: %w", err)
+	}
+	return open, nil
+}
+
+func openConflictsQuery(host booking.HostID, now time.Time, limit int) (sql string, args []any) {
 	if host == 0 {
-		return l.OpenConflicts(ctx, now, limit)
+		return selectOpenConflicts, []any{now, limit}
 	}
 	// The slot of a host who allows overlaps is never in conflict, though its meeting can be, over a room.
-	open, err := pg.QueryWithHints(ctx, l.db, pg.ByIndex, pgx.RowToStructByPos[OpenConflict], `
+	return `
 		SELECT DISTINCT meeting_id, ends_at FROM slots lost
 		WHERE status = 'conflict' AND ends_at > $1 AND EXISTS (
 			SELECT FROM slots own
@@ -96,11 +105,7 @@ func (l *Ledger) OpenConflictsOf(
 			  AND own.starts_at = lost.starts_at AND own.meeting_id = lost.meeting_id
 			OFFSET 0)
 		ORDER BY ends_at, meeting_id
-		LIMIT $2`, now, limit, int32(host))
-	if err != nil {
-		return nil, fmt.Errorf("list the open conflicts of host %s: %w", host, err)
-	}
-	return open, nil
+		LIMIT $2`, []any{now, limit, int32(host)}
 }
 
 // hostFilter is a Filter's Host for a host's id, or for zero, which means everybody.

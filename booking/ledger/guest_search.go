@@ -22,6 +22,8 @@ type guestSearch struct {
 	// host, unless it is zero, is the only one whose bookings are searched.
 	host  booking.HostID
 	found map[uuid.UUID]GuestBooking
+	// records holds all that have been read, by id.
+	records map[uuid.UUID]*booking.Record
 	// partial says that not all the bookings that may be theirs were read.
 	partial bool
 }
@@ -116,23 +118,35 @@ func (s *guestSearch) each(ctx context.Context, terms []term, visit func(booking
 	if len(terms) == 0 {
 		return nil
 	}
-	filter := Filter{person: terms, Host: hostFilter(s.host), Descending: true, Limit: MaxLimit}
-	for range candidatePages {
-		page, err := s.ledger.Bookings(ctx, filter)
-		if err != nil {
-			return err
-		}
-		for _, b := range page.Bookings {
-			visit(b, personOf(&b))
-		}
-		s.partial = s.partial || page.Partial
-		if page.Next == "" {
-			return nil
-		}
-		filter.Cursor = page.Next
+	filter := Filter{person: terms, Host: hostFilter(s.host), Descending: true, Limit: maxCandidates}
+	lacksWords, err := s.ledger.checkIndexed(ctx, filter)
+	if err != nil {
+		return err
 	}
-	s.partial = true
+	records, next, err := s.ledger.recordPage(ctx, filter)
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		b := record.Booking()
+		s.records[b.ID] = record
+		visit(b, personOf(&b))
+	}
+	s.partial = s.partial || lacksWords || next != ""
 	return nil
+}
+
+// addRivals fills in the ConflictsWith of bookings that were found.
+func (s *guestSearch) addRivals(ctx context.Context, found []GuestBooking) error {
+	records := make([]*booking.Record, len(found))
+	for i, b := range found {
+		records[i] = s.records[b.ID]
+	}
+	bookings, err := bookingsWithRivals(ctx, s.ledger.db, records)
+	for i, b := range bookings {
+		found[i].Booking = b
+	}
+	return err
 }
 
 func (s *guestSearch) latestFirst() []GuestBooking {

@@ -17,8 +17,8 @@ import (
 const (
 	// MaxGuestBookings is how many of one guest's bookings are listed and counted.
 	MaxGuestBookings = 1000
-	// candidatePages bounds how many pages of similar guests' bookings are read to find them.
-	candidatePages = 5
+	// maxCandidates bounds how many bookings of similar guests are read to find them.
+	maxCandidates = 5000
 	// maxGuestOverlaps is how many times of being booked twice are listed.
 	maxGuestOverlaps = 20
 )
@@ -98,21 +98,29 @@ func (l *Ledger) GuestVisits(ctx context.Context, id uuid.UUID) (GuestVisits, er
 
 // GuestVisitsWith is GuestVisits as if one host's bookings were all. Zero stands for everybody.
 func (l *Ledger) GuestVisitsWith(ctx context.Context, id uuid.UUID, host booking.HostID) (GuestVisits, error) {
-	detail, err := l.Booking(ctx, id)
+	guest, err := l.Guest(ctx, id)
 	if err != nil {
 		return GuestVisits{}, err
 	}
-	if detail.Erased {
+	if guest.Erased {
 		return GuestVisits{}, apperr.Gone.Errorf("this guest's details were erased")
 	}
-	search := guestSearch{ledger: l, host: host, found: map[uuid.UUID]GuestBooking{id: {Booking: detail.Booking}}}
-	matchedBy, err := search.run(ctx, personOf(&detail.Booking))
+	search := guestSearch{
+		ledger:  l,
+		host:    host,
+		found:   map[uuid.UUID]GuestBooking{id: {Booking: guest.Booking}},
+		records: map[uuid.UUID]*booking.Record{id: guest.record},
+	}
+	matchedBy, err := search.run(ctx, personOf(&guest.Booking))
 	if err != nil {
 		return GuestVisits{}, err
 	}
-	visits := GuestVisits{Guest: detail.Invitee, MatchedBy: matchedBy, Bookings: search.latestFirst()}
+	visits := GuestVisits{Guest: guest.Invitee, MatchedBy: matchedBy, Bookings: search.latestFirst()}
 	visits.Partial = search.partial || len(visits.Bookings) > MaxGuestBookings
 	visits.Bookings = firstN(visits.Bookings, MaxGuestBookings)
+	if err := search.addRivals(ctx, visits.Bookings); err != nil {
+		return GuestVisits{}, err
+	}
 	visits.count(l.log.Clock())
 	visits.Overlaps = overlapsAmong(visits.Bookings, l.log.Clock())
 	return visits, nil

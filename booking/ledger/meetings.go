@@ -126,14 +126,19 @@ func seatsByMeeting(ctx context.Context, q pg.Batcher, ids []uuid.UUID) (map[uui
 	if err != nil {
 		return nil, err
 	}
-	seats := make(map[uuid.UUID][]*booking.Record, len(ids))
+	return groupByMeeting(records), nil
+}
+
+// groupByMeeting leaves out the records that users do not see.
+func groupByMeeting(records []*booking.Record) map[uuid.UUID][]*booking.Record {
+	seats := map[uuid.UUID][]*booking.Record{}
 	for _, record := range records {
 		if record.Status != "" {
 			id := booking.ID(record.Meeting())
 			seats[id] = append(seats[id], record)
 		}
 	}
-	return seats, nil
+	return seats
 }
 
 // RoomMeetingHeads is MeetingHeads for the meetings that need a room.

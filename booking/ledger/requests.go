@@ -76,15 +76,19 @@ func standingsOf(
 	if err != nil {
 		return nil, fmt.Errorf("read the times that requests ask for: %w", err)
 	}
+	var describing []func() error
 	for i, r := range records {
 		if !isRequest(r) {
 			continue
 		}
 		standing := &standings[i]
 		standing.obstacles = calendar.ForConfirming().InTheWay(standing.meeting)
-		if standing.InTheWay, err = describe(ctx, q, b, standing.obstacles); err != nil {
-			return nil, err
-		}
+		describing = append(describing, pg.Into(&standing.InTheWay, func() ([]availability.Obstacle, error) {
+			return describe(ctx, q, b, standing.obstacles)
+		}))
+	}
+	if err := pg.Together(ctx, describing...); err != nil {
+		return nil, err
 	}
 	return standings, nil
 }

@@ -16,9 +16,9 @@ const JobDiscoverServices = "services.discover"
 const (
 	// lately is how far back bookings tell which services and locations are in use.
 	lately = 30 * 24 * time.Hour
-	// discoveryPages and locationPages bound how many pages of bookings are read for that.
+	// discoveryPages bounds the pages of bookings that are read for services, and maxLocated the bookings for locations.
 	discoveryPages = 50
-	locationPages  = 4
+	maxLocated     = 2000
 )
 
 // AddService lists a service that no provider has named.
@@ -38,7 +38,7 @@ func (l *Ledger) RemoveService(ctx context.Context, name string) error {
 
 // DiscoverServices lists the services of the recent and the coming bookings.
 func (l *Ledger) DiscoverServices(ctx context.Context) error {
-	return l.eachRecentPage(ctx, discoveryPages, func(records []*booking.Record) error {
+	return l.eachRecentPage(ctx, func(records []*booking.Record) error {
 		return l.write(ctx, func(tx *changelog.Tx, p *setup) error {
 			for _, record := range records {
 				state := &record.MeetingState
@@ -54,13 +54,19 @@ func (l *Ledger) DiscoverServices(ctx context.Context) error {
 	})
 }
 
-// eachRecentPage visits up to so many pages of the coming live bookings, and then as many of the recent ones.
-func (l *Ledger) eachRecentPage(ctx context.Context, pages int, visit func([]*booking.Record) error) error {
+// recentFilters choose the coming live bookings and the recent ones, the nearest first.
+func (l *Ledger) recentFilters(limit int) []Filter {
 	now := l.log.Clock()
-	for _, filter := range []Filter{{From: now}, {From: now.Add(-lately), To: now, Descending: true}} {
-		filter.Statuses = booking.LiveStatuses
-		filter.Limit = pageSize
-		for range pages {
+	return []Filter{
+		{Statuses: booking.LiveStatuses, From: now, Limit: limit},
+		{Statuses: booking.LiveStatuses, From: now.Add(-lately), To: now, Descending: true, Limit: limit},
+	}
+}
+
+// eachRecentPage visits up to discoveryPages of the coming live bookings, and then as many of the recent ones.
+func (l *Ledger) eachRecentPage(ctx context.Context, visit func([]*booking.Record) error) error {
+	for _, filter := range l.recentFilters(pageSize) {
+		for range discoveryPages {
 			records, next, err := l.recordPage(ctx, filter)
 			if err != nil {
 				return err

@@ -65,6 +65,9 @@ func (l *Ledger) setupToRead(ctx context.Context) (*setup, error) {
 		return nil, err
 	}
 	l.readable.Store(loaded)
+	if loaded.token != token {
+		pg.Forget(ctx) // or else a request would keep the older token, and load the setup at each call
+	}
 	return loaded, nil
 }
 

@@ -54,7 +54,7 @@ func (l *Ledger) lacksWords(ctx context.Context, from time.Time) (bool, error) {
 		if pages == pagesPerSearch {
 			return true, nil
 		}
-		if err := l.indexPage(ctx, position); err != nil {
+		if err := l.indexPage(pg.WithoutReads(ctx), position); err != nil {
 			return false, err
 		}
 	}

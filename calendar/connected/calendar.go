@@ -171,7 +171,7 @@ func (s *Store) readOne(ctx context.Context, notFound error, condition string, a
 }
 
 func (s *Store) read(ctx context.Context, q pg.Querier, condition string, args ...any) ([]*Calendar, error) {
-	rows, _ := q.Query(ctx, `
+	rows, _ := pg.Reader(ctx, q).Query(ctx, `
 		SELECT c.id, name, coalesce(identity_id, 0), coalesce(room_id, 0), kind, coalesce(account, ''), c.sealed,
 		       allow_private, mode, detail, exclude_providers, exclude_sources, created_at, revision,
 		       invited, removed, consent.id, consent.sealed

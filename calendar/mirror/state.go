@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/calendar/busy"
+	"slotkeeper/internal/platform/pg"
 )
 
 // targetRow is a row of mirror_targets, whose migration explains the columns.
@@ -34,7 +35,7 @@ var errStartOver = errors.New("the calendar's settings have changed")
 
 // loadTarget reports false if there is no such target.
 func (e *Engine) loadTarget(ctx context.Context, id uuid.UUID) (targetRow, bool, error) {
-	rows, _ := e.cfg.DB.Query(ctx, `
+	rows, _ := pg.Reader(ctx, e.cfg.DB).Query(ctx, `
 		SELECT supplier, settings, set_at, abandoned, changes, urgent, since, listing,
 		       read_due, busy_digest, paused_until, read_trouble, write_trouble
 		FROM mirror_targets WHERE id = $1`, id) // CollectOneRow reports the error

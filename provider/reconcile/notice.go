@@ -9,7 +9,6 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
-	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/pg"
 )
@@ -24,7 +23,9 @@ type Notice struct {
 	Text   string    `json:"text"`
 	// Booking is the one that it is about, or uuid.Nil.
 	Booking uuid.UUID `json:"booking,omitzero"`
-	At      time.Time `json:"at"`
+	// Invitee is that booking's.
+	Invitee booking.Invitee `json:"-"`
+	At      time.Time       `json:"at"`
 	// Dismissible is false for a problem of the source, which goes when its cause does.
 	Dismissible bool `json:"dismissible"`
 }
@@ -151,12 +152,17 @@ func (r *Reconciler) openNotices(ctx context.Context) ([]Notice, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the notices: %w", err)
 	}
+	refs := make([]string, len(rows))
+	for i, row := range rows {
+		refs[i] = row.Ref
+	}
+	bookings, err := r.bookingsOf(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
 	var notices []Notice
 	for _, row := range rows {
-		b, err := r.bookingOf(ctx, row.Ref)
-		if err != nil {
-			return nil, err
-		}
+		b := bookings[row.Ref]
 		if row.Kind == noticeUnknown && b.Status == booking.StatusCanceled {
 			// Staff have released it, or a webhook has canceled it.
 			if err := r.Dismiss(ctx, row.id()); err != nil {
@@ -169,6 +175,7 @@ func (r *Reconciler) openNotices(ctx context.Context) ([]Notice, error) {
 			Source:      row.Source,
 			Text:        row.Text,
 			Booking:     b.ID,
+			Invitee:     b.Invitee,
 			At:          row.At,
 			Dismissible: true,
 		})
@@ -176,26 +183,30 @@ func (r *Reconciler) openNotices(ctx context.Context) ([]Notice, error) {
 	return notices, nil
 }
 
-// bookingOf returns a booking that a Ref stands for, a live one if it can, or the zero Booking.
-func (r *Reconciler) bookingOf(ctx context.Context, ref string) (booking.Booking, error) {
-	if ref == "" {
-		return booking.Booking{}, nil
+// bookingsOf returns, for each Ref that stands for any, a booking: its own, or else one of its meeting, live if it can.
+func (r *Reconciler) bookingsOf(ctx context.Context, refs []string) (map[string]booking.Booking, error) {
+	if len(refs) == 0 {
+		return nil, nil
 	}
-	bestFirst := []ledger.Filter{
-		{URI: ref, Limit: 1},
-		{Meeting: ref, Statuses: liveStatuses, Limit: 1},
-		{Meeting: ref, Limit: 1},
+	ids := make([]uuid.UUID, len(refs))
+	for i, ref := range refs {
+		ids[i] = booking.ID(ref)
 	}
-	for _, filter := range bestFirst {
-		page, err := r.ledger.Bookings(ctx, filter)
-		if err != nil {
-			return booking.Booking{}, err
+	var byRef map[string]booking.Booking
+	var meetings []booking.Meeting
+	err := pg.Together(ctx,
+		pg.Into(&byRef, func() (map[string]booking.Booking, error) { return r.bookingsByURI(ctx, refs) }),
+		pg.Into(&meetings, func() ([]booking.Meeting, error) { return r.ledger.MeetingsByID(ctx, ids) }),
+	)
+	if err != nil {
+		return nil, err
+	}
+	for _, meeting := range meetings {
+		if _, isBooking := byRef[meeting.URI]; !isBooking {
+			byRef[meeting.URI] = meeting.Bookings[0]
 		}
-		if len(page.Bookings) > 0 {
-			return page.Bookings[0], nil
-		}
 	}
-	return booking.Booking{}, nil
+	return byRef, nil
 }
 
 // Dismiss hides a notice.

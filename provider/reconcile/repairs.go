@@ -88,7 +88,7 @@ func (r *Reconciler) Repairs(ctx context.Context, limit int) ([]Repair, error) {
 // CountRepairs counts the changes that sync has made in the last week.
 func (r *Reconciler) CountRepairs(ctx context.Context) (int, error) {
 	var count int
-	if err := r.db.QueryRow(ctx, `SELECT count(*) FROM sync_repairs`).Scan(&count); err != nil {
+	if err := pg.Reader(ctx, r.db).QueryRow(ctx, `SELECT count(*) FROM sync_repairs`).Scan(&count); err != nil {
 		return 0, fmt.Errorf("count the repairs: %w", err)
 	}
 	return count, nil

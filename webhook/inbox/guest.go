@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"slotkeeper/internal/platform/pg"
+
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 )
@@ -24,7 +26,7 @@ func (in *Inbox) Guests(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]str
 	idsByURI := map[string][]uuid.UUID{}
 	var uris []string
 	var stored delivery
-	rows, _ := in.db.Query(ctx, // ForEachRow reports the error
+	rows, _ := pg.Reader(ctx, in.db).Query(ctx, // ForEachRow reports the error
 		`SELECT id, source, provider, event_id, body FROM deliveries WHERE id = ANY($1) AND body IS NOT NULL`, ids)
 	fields := []any{&stored.ID, &stored.Source, &stored.Provider, &stored.EventID, &stored.Body}
 	_, err := pgx.ForEachRow(rows, fields, func() error {

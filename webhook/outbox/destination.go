@@ -10,6 +10,7 @@ import (
 
 	"slotkeeper/booking/alert"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/internal/platform/pg"
 )
 
 // Destination is a destination as it is shown, without secrets.
@@ -57,7 +58,7 @@ func (d Destination) GetsAlerts() bool {
 // List returns the destinations by name.
 func (o *Outbox) List(ctx context.Context) ([]Destination, error) {
 	// A message that has been given up has no due_at, and count(due_at) leaves it out.
-	rows, _ := o.db.Query(ctx, `
+	rows, _ := pg.Reader(ctx, o.db).Query(ctx, `
 		SELECT name, kind, disabled, failures, last_cause, last_success,
 		       CASE WHEN paused_until > now() THEN paused_until END,
 		       messages.waiting, messages.retrying, messages.given_up, address, options, created_at,

@@ -53,7 +53,7 @@ func (l *Log) List(ctx context.Context, filter Filter) (Page, error) {
 		limit = defaultLimit
 	}
 	// Statements are planned with their values, so a condition on an empty filter costs nothing.
-	rows, _ := l.db.Query(ctx, `
+	rows, _ := pg.Reader(ctx, l.db).Query(ctx, `
 		SELECT id, at, actor_kind, actor_id, actor_name, action,
 		       subject_kind, subject_id, subject_name, details, outcome, cause
 		FROM audit_entries

@@ -14,6 +14,7 @@ import (
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
+	"slotkeeper/internal/platform/pg"
 )
 
 // MaxCalls is how many guests who still need a new time a call list has, and so how many one step reaches.
@@ -55,17 +56,18 @@ type Progress struct {
 
 // CallList returns a time off's call list.
 func (d *Desk) CallList(ctx context.Context, id booking.TimeOffID) (CallList, error) {
-	list, err := d.openCalls(ctx, id)
+	var list CallList
+	var steps []Step
+	var stepped map[uuid.UUID]ledger.Guest
+	loadSteps := func() (err error) {
+		steps, stepped, err = d.stepsWithGuests(ctx, id)
+		return err
+	}
+	err := pg.Together(ctx, pg.Into(&list, func() (CallList, error) { return d.openCalls(ctx, id) }), loadSteps)
 	if err != nil {
 		return CallList{}, err
 	}
-	steps, err := stepsOf(ctx, d.db, id)
-	if err != nil {
-		return CallList{}, err
-	}
-	if err := d.addSteps(ctx, &list, steps); err != nil {
-		return CallList{}, err
-	}
+	list.addSteps(steps, stepped)
 	cases, err := d.Cases(ctx, list.bookings())
 	if err != nil {
 		return CallList{}, err
@@ -182,8 +184,22 @@ func fallsIn(absences []booking.Absence, id booking.TimeOffID) bool {
 	return slices.ContainsFunc(absences, func(absence booking.Absence) bool { return absence.ID == id })
 }
 
+// stepsWithGuests returns a time off's steps, and their bookings by id.
+func (d *Desk) stepsWithGuests(ctx context.Context, id booking.TimeOffID) ([]Step, map[uuid.UUID]ledger.Guest, error) {
+	steps, err := stepsOf(ctx, d.db, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids := make([]uuid.UUID, len(steps))
+	for i, step := range steps {
+		ids[i] = step.Booking
+	}
+	guests, err := ledger.GuestsByID(ctx, d.db, ids)
+	return steps, guests, err
+}
+
 // addSteps gives each call its step, and adds the guests who have a step and have been settled.
-func (d *Desk) addSteps(ctx context.Context, list *CallList, steps []Step) error {
+func (list *CallList) addSteps(steps []Step, guests map[uuid.UUID]ledger.Guest) {
 	byBooking := map[uuid.UUID]*Step{}
 	for i := range steps {
 		byBooking[steps[i].Booking] = &steps[i]
@@ -195,16 +211,10 @@ func (d *Desk) addSteps(ctx context.Context, list *CallList, steps []Step) error
 		}
 		delete(byBooking, call.Booking.ID)
 	}
-	var settled []uuid.UUID
-	for id := range byBooking {
-		settled = append(settled, id)
-	}
-	guests, err := ledger.GuestsByID(ctx, d.db, settled)
-	if err != nil {
-		return err
-	}
-	for id, guest := range guests {
-		list.Calls = append(list.Calls, Call{Booking: guest.Booking, Start: byBooking[id].Start, Step: byBooking[id]})
+	for id, step := range byBooking {
+		if guest, found := guests[id]; found {
+			list.Calls = append(list.Calls, Call{Booking: guest.Booking, Start: step.Start, Step: step})
+		}
 	}
 	slices.SortFunc(list.Calls, func(a, b Call) int {
 		if !a.Start.Equal(b.Start) {
@@ -212,7 +222,6 @@ func (d *Desk) addSteps(ctx context.Context, list *CallList, steps []Step) error
 		}
 		return slices.Compare(a.Booking.ID[:], b.Booking.ID[:])
 	})
-	return nil
 }
 
 // progressOf counts the steps of the kind that was last asked for. It returns nil if there are none.

@@ -111,7 +111,7 @@ func (d *Desk) Draft(ctx context.Context, id uuid.UUID, message string) (Draft, 
 	if !NeedsNewTime(guest.Booking) {
 		return Draft{}, errNeedsNoTime
 	}
-	offers, err := d.suggest(ctx, []booking.Booking{guest.Booking}, freedoms{})
+	offers, err := d.suggest(ctx, []booking.Booking{guest.Booking})
 	if err != nil {
 		return Draft{}, err
 	}

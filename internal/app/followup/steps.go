@@ -176,7 +176,7 @@ func (d *Desk) draftAll(ctx context.Context, bookings []booking.Booking, message
 	if err := d.checkDestination(ctx); err != nil {
 		return nil, err
 	}
-	offers, err := d.suggest(ctx, bookings, freedoms{})
+	offers, err := d.suggest(ctx, bookings)
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ func (loc Location) readKeyAgain(key *keyring.Key) {
 // KeyWasReset reports whether secrets have ever been dropped, so that some may have to be entered again.
 func KeyWasReset(ctx context.Context, q pg.Querier) (bool, error) {
 	var wasReset bool
-	if err := q.QueryRow(ctx, `SELECT secrets_dropped FROM instance`).Scan(&wasReset); err != nil {
+	if err := pg.Reader(ctx, q).QueryRow(ctx, `SELECT secrets_dropped FROM instance`).Scan(&wasReset); err != nil {
 		return false, fmt.Errorf("read whether the key has been reset: %w", err)
 	}
 	return wasReset, nil

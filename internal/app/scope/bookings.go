@@ -169,12 +169,24 @@ func (v View) Find(ctx context.Context, id uuid.UUID) (ledger.Detail, error) {
 	return detail, nil
 }
 
+// FindBooking is Find for the booking alone, without ConflictsWith.
+func (v View) FindBooking(ctx context.Context, id uuid.UUID) (booking.Booking, error) {
+	guest, err := v.ledger.Guest(ctx, id)
+	if err != nil {
+		return booking.Booking{}, err
+	}
+	if !v.Owns(guest.Booking) {
+		return booking.Booking{}, ledger.ErrNoBooking
+	}
+	return guest.Booking, nil
+}
+
 // Check refuses a colleague's booking as one that does not exist.
 func (v View) Check(ctx context.Context, id uuid.UUID) error {
 	if v.host == 0 {
 		return nil
 	}
-	_, err := v.Find(ctx, id)
+	_, err := v.FindBooking(ctx, id)
 	return err
 }
 

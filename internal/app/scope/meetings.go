@@ -9,6 +9,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/internal/platform/pg"
 )
 
 // OwnsMeeting reports whether a meeting is in the view.
@@ -55,13 +56,15 @@ func (v View) Conflicts(ctx context.Context, conflicts []ledger.Conflict) ([]led
 		return conflicts, nil
 	}
 	conflicts = keep(conflicts, func(c ledger.Conflict) bool { return slices.ContainsFunc(c.Meetings, v.OwnsMeeting) })
+	_, err := pg.Map(ctx, conflicts, func(conflict ledger.Conflict) ([]booking.Meeting, error) {
+		return v.Meetings(ctx, conflict.Meetings) // in place
+	})
+	if err != nil {
+		return nil, err
+	}
 	for _, conflict := range conflicts {
-		shown, err := v.Meetings(ctx, conflict.Meetings) // in place
-		if err != nil {
-			return nil, err
-		}
 		isShown := map[uuid.UUID]bool{}
-		for _, meeting := range shown {
+		for _, meeting := range conflict.Meetings {
 			for _, b := range meeting.Bookings {
 				isShown[b.ID] = true
 			}
@@ -76,12 +79,13 @@ func (v View) Notices(ctx context.Context, notices []ledger.Notice) ([]ledger.No
 	if v.IsWhole() {
 		return notices, nil
 	}
+	var own []*booking.Booking
 	for i := range notices {
-		own, err := v.OwnBookings(ctx, notices[i].Bookings)
-		if err != nil {
-			return nil, err
-		}
-		notices[i].Bookings = own
+		notices[i].Bookings = keep(notices[i].Bookings, v.Owns)
+		own = append(own, pointersTo(notices[i].Bookings)...)
+	}
+	if err := v.Narrow(ctx, own...); err != nil {
+		return nil, err
 	}
 	return keep(notices, func(n ledger.Notice) bool { return len(n.Bookings) > 0 }), nil
 }

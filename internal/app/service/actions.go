@@ -12,6 +12,7 @@ import (
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/scope"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider"
 	"slotkeeper/provider/reconcile"
 )
@@ -55,11 +56,11 @@ func (svc *Actions) Preview(
 	if err != nil {
 		return reconcile.Preview{}, err
 	}
-	detail, err := view.Find(ctx, id)
+	b, err := view.FindBooking(ctx, id)
 	if err != nil {
 		return reconcile.Preview{}, err
 	}
-	return svc.preview(ctx, view, detail.Booking, action)
+	return svc.preview(ctx, view, b, action)
 }
 
 func (svc *Actions) preview(
@@ -68,7 +69,7 @@ func (svc *Actions) preview(
 	if b.Source == booking.Desk {
 		preview, err = previewAtDesk(b, action)
 	} else {
-		preview, err = svc.reconciler.Preview(ctx, b, action)
+		preview, err = svc.reconciler.Preview(pg.WithoutReads(ctx), b, action) // it stores what the provider says
 	}
 	if err != nil {
 		return reconcile.Preview{}, err

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/scope"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider/autoconfirm"
 	"slotkeeper/webhook/inbox"
 	"slotkeeper/webhook/source"
@@ -119,13 +119,14 @@ func (svc *Bookings) Get(ctx context.Context, who auth.Actor, id uuid.UUID) (led
 	if err != nil {
 		return ledger.Detail{}, err
 	}
-	detail, err := view.Find(ctx, id)
+	var detail ledger.Detail
+	var repeats []booking.Entry
+	err = pg.Together(ctx,
+		pg.Into(&detail, func() (ledger.Detail, error) { return view.Find(ctx, id) }),
+		pg.Into(&repeats, func() ([]booking.Entry, error) { return svc.inbox.Repeats(ctx, id) }),
+	)
 	if err != nil {
 		return ledger.Detail{}, err
-	}
-	repeats, err := svc.inbox.Repeats(ctx, id)
-	if err != nil {
-		return ledger.Detail{}, fmt.Errorf("complete the history of booking %s: %w", id, err)
 	}
 	detail.History = append(detail.History, repeats...)
 	slices.SortStableFunc(detail.History, func(a, b booking.Entry) int { return a.At.Compare(b.At) })
@@ -195,11 +196,12 @@ func (svc *Bookings) Standings(ctx context.Context, who auth.Actor, meetings ...
 	if err != nil {
 		return nil, err
 	}
-	standings, err := svc.ledger.Standings(ctx, meetings...)
-	if err != nil {
-		return nil, err
-	}
-	reasons, err := svc.confirmer.Explain(ctx)
+	var standings []ledger.Standing
+	var reasons map[uuid.UUID]string
+	err = pg.Together(ctx,
+		pg.Into(&standings, func() ([]ledger.Standing, error) { return svc.ledger.Standings(ctx, meetings...) }),
+		pg.Into(&reasons, func() (map[uuid.UUID]string, error) { return svc.confirmer.Explain(ctx) }),
+	)
 	if err != nil {
 		return nil, err
 	}

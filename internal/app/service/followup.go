@@ -51,16 +51,12 @@ func (svc *FollowUp) Get(ctx context.Context, who auth.Actor, id uuid.UUID) (fol
 	if err != nil {
 		return followup.Case{}, err
 	}
-	detail, err := view.Find(ctx, id)
+	b, err := view.FindBooking(ctx, id)
 	if err != nil {
 		return followup.Case{}, err
 	}
 	// The notes of a booking that it was moved from may be a colleague's.
-	detail.Chain, err = view.OwnBookings(ctx, detail.Chain)
-	if err != nil {
-		return followup.Case{}, err
-	}
-	found, err := svc.desk.Case(ctx, detail)
+	found, err := svc.desk.Case(ctx, b, view.Owns)
 	return view.Case(found), err
 }
 

@@ -9,6 +9,8 @@ import (
 	"slotkeeper/booking/availability"
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/app/service"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider"
 	"slotkeeper/provider/reconcile"
 )
@@ -69,95 +71,83 @@ type unmatchedCalendar struct {
 }
 
 func (r *request) attentionPage() error {
-	things, err := r.loadTodo()
-	if err != nil {
-		return err
-	}
-	if err := r.addGuestTitles(things.Troubles); err != nil {
-		return err
-	}
 	hosts, err := r.app.Hosts.List(r.ctx, r.who)
 	if err != nil {
 		return fmt.Errorf("list the hosts: %w", err)
 	}
-	hostChoices := optionsOf(hosts)
-	upcoming, err := r.upcomingCards(things, hostChoices)
-	if err != nil {
-		return err
-	}
+	page := &attentionPage{frame: liveFrame("Needs attention", "attention")}
+	fillRest := func() error { return r.fillBusinessState(page, hosts) }
 	if r.who.IsHost() {
-		return r.hostsHomePage(things, upcoming)
+		fillRest = pg.Into(&page.Own, r.loadOwnDay)
 	}
-	latestRepairs, err := r.loadRepairs(repairsOnHomePage)
+	if err := pg.Together(r.ctx, func() error { return r.fillTodo(page, optionsOf(hosts)) }, fillRest); err != nil {
+		return err
+	}
+	return r.render("attention", page)
+}
+
+// fillTodo adds the things to do, and their cards.
+func (r *request) fillTodo(page *attentionPage, hosts []option) error {
+	things, err := r.loadTodo()
 	if err != nil {
 		return err
 	}
-	sources, err := r.listSources()
-	if err != nil {
-		return err
-	}
-	profile, err := r.loadProfileForm()
-	if err != nil {
-		return err
-	}
-	firstSteps, err := r.firstSteps(profile, sources, hosts)
-	if err != nil {
-		return err
-	}
-	page := attentionPage{
-		frame:      liveFrame("Needs attention", "attention"),
-		todo:       things,
-		Unready:    len(sources) == 0 && len(hosts) == 0,
-		FirstSteps: firstSteps,
-		Upcoming:   upcoming,
-		Repairs:    latestRepairs,
-	}
+	page.todo = things
 	page.showTodo(things)
+	for _, match := range things.unmatchedCalendars {
+		page.Unmatched = append(page.Unmatched, newUnmatchedCalendar(match, hosts))
+	}
+	page.Upcoming, err = r.upcomingCards(things, hosts)
+	return err
+}
+
+// fillBusinessState adds what a host is not shown: how far the set-up has come, and what sync has put right.
+func (r *request) fillBusinessState(page *attentionPage, hosts []ledger.Host) error {
+	var sources []service.Source
+	var profile profileForm
+	err := pg.Together(r.ctx,
+		pg.Into(&page.Repairs, func() (repairs, error) { return r.loadRepairs(repairsOnHomePage) }),
+		pg.Into(&sources, r.listSources),
+		pg.Into(&profile, r.loadProfileForm),
+	)
+	if err != nil {
+		return err
+	}
+	page.Unready = len(sources) == 0 && len(hosts) == 0
 	if r.who.Can(auth.Admin) && profile.isOpenQuestion() {
 		page.Question = &profile
 	}
-	for _, match := range things.unmatchedCalendars {
-		page.Unmatched = append(page.Unmatched, newUnmatchedCalendar(match, hostChoices))
-	}
-	return r.render("attention", &page)
+	page.FirstSteps, err = r.firstSteps(profile, sources, hosts)
+	return err
 }
 
 // upcomingCards returns the cards for conflicts, requests, released guests and notices, soonest first.
 func (r *request) upcomingCards(things todo, hosts []option) ([]upcomingCard, error) {
-	var cards []upcomingCard
-	for _, conflict := range things.conflicts {
-		card, err := r.newConflictCard(conflict, hosts)
-		if err != nil {
-			return nil, err
-		}
-		cards = append(cards, upcomingCard{Conflict: card, start: card.Start})
-	}
-	if err := r.addFollowUps(cards); err != nil {
-		return nil, err
-	}
-	untold, err := r.untoldCards(things.untold)
+	var conflicts, untold, requests, released []upcomingCard
+	err := pg.Together(r.ctx,
+		pg.Into(&conflicts, func() ([]upcomingCard, error) { return r.conflictCards(things.conflicts, hosts) }),
+		pg.Into(&untold, func() ([]upcomingCard, error) { return r.untoldCards(things.untold) }),
+		pg.Into(&requests, func() ([]upcomingCard, error) { return r.requestCards(things.requests) }),
+		pg.Into(&released, func() ([]upcomingCard, error) { return pg.Map(r.ctx, things.released, r.newReleasedCard) }),
+	)
 	if err != nil {
 		return nil, err
 	}
-	cards = append(cards, untold...)
-	requests, err := r.requestCards(things.requests)
-	if err != nil {
-		return nil, err
-	}
-	cards = append(cards, requests...)
-	for _, released := range things.released {
-		actions, err := r.actionLinks(released.Booking, provider.Cancel)
-		if err != nil {
-			return nil, err
-		}
-		card := &releasedCard{Released: released, Provider: r.providerTitle(released.Provider), Actions: actions}
-		cards = append(cards, upcomingCard{Released: card, start: booking.Or(released.StartsAt)})
-	}
+	cards := slices.Concat(conflicts, untold, requests, released)
 	for _, notice := range things.notices {
 		cards = append(cards, upcomingCard{Notice: &notice, start: notice.Start})
 	}
 	slices.SortStableFunc(cards, func(a, b upcomingCard) int { return a.start.Compare(b.start) })
 	return cards, nil
+}
+
+func (r *request) newReleasedCard(released ledger.Released) (upcomingCard, error) {
+	actions, err := r.actionLinks(released.Booking, provider.Cancel)
+	if err != nil {
+		return upcomingCard{}, err
+	}
+	card := &releasedCard{Released: released, Provider: r.providerTitle(released.Provider), Actions: actions}
+	return upcomingCard{Released: card, start: booking.Or(released.StartsAt)}, nil
 }
 
 // requestCards adds to each request what is in its way, and how it can be answered.
@@ -173,31 +163,31 @@ func (r *request) requestCards(requests []booking.Booking) ([]upcomingCard, erro
 	if err != nil {
 		return nil, fmt.Errorf("find what is in the way of the requests: %w", err)
 	}
+	// The meetings may also have bookings that are not among the requests.
+	standings = slices.DeleteFunc(standings, func(standing ledger.Standing) bool {
+		return !slices.ContainsFunc(requests, func(b booking.Booking) bool { return b.ID == standing.ID })
+	})
+	return pg.Map(r.ctx, standings, r.newRequestCard)
+}
+
+func (r *request) newRequestCard(standing ledger.Standing) (upcomingCard, error) {
 	whole, err := r.wholeBusiness()
 	if err != nil {
-		return nil, err
+		return upcomingCard{}, err
 	}
-	var cards []upcomingCard
-	for _, standing := range standings {
-		// The meetings may also have bookings that are not among the requests.
-		if !slices.ContainsFunc(requests, func(b booking.Booking) bool { return b.ID == standing.ID }) {
-			continue
-		}
-		actions, err := r.actionLinks(standing.Booking, provider.Confirm, provider.Decline)
-		if err != nil {
-			return nil, err
-		}
-		card := &requestCard{Standing: standing, Actions: actions}
-		for _, obstacle := range standing.InTheWay {
-			when := r.clock.Span(obstacle.StartsAt, obstacle.EndsAt)
-			if obstacle.Kind == availability.TimeOff {
-				when = clocksFor(r.clock, whole, obstacle.Resource).words(obstacle.StartsAt, obstacle.EndsAt)
-			}
-			card.Obstacles = append(card.Obstacles, requestObstacle{Obstacle: obstacle, When: when})
-		}
-		cards = append(cards, upcomingCard{Request: card, start: booking.Or(standing.StartsAt)})
+	actions, err := r.actionLinks(standing.Booking, provider.Confirm, provider.Decline)
+	if err != nil {
+		return upcomingCard{}, err
 	}
-	return cards, nil
+	card := &requestCard{Standing: standing, Actions: actions}
+	for _, obstacle := range standing.InTheWay {
+		when := r.clock.Span(obstacle.StartsAt, obstacle.EndsAt)
+		if obstacle.Kind == availability.TimeOff {
+			when = clocksFor(r.clock, whole, obstacle.Resource).words(obstacle.StartsAt, obstacle.EndsAt)
+		}
+		card.Obstacles = append(card.Obstacles, requestObstacle{Obstacle: obstacle, When: when})
+	}
+	return upcomingCard{Request: card, start: booking.Or(standing.StartsAt)}, nil
 }
 
 // newUnmatchedCalendar offers every other host for a calendar, the suggested ones first.

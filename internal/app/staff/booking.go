@@ -9,6 +9,8 @@ import (
 	"slotkeeper/booking"
 	"slotkeeper/booking/availability"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/internal/app/followup"
+	"slotkeeper/internal/platform/pg"
 )
 
 func bookingPath(id uuid.UUID) string { return "/bookings/" + id.String() }
@@ -54,6 +56,21 @@ func (r *request) pathBooking() (ledger.Detail, error) {
 	return detail, nil
 }
 
+// pathBookingAndCase is pathBooking, with where things stand with the booking's guest.
+func (r *request) pathBookingAndCase() (ledger.Detail, followup.Case, error) {
+	var detail ledger.Detail
+	var found followup.Case
+	id, err := r.pathID()
+	if err != nil {
+		return detail, found, err
+	}
+	err = pg.Together(r.ctx,
+		pg.Into(&detail, r.pathBooking),
+		pg.Into(&found, func() (followup.Case, error) { return r.app.FollowUp.Get(r.ctx, r.who, id) }),
+	)
+	return detail, found, err
+}
+
 type bookingPage struct {
 	frame
 	Booking  ledger.Detail
@@ -72,7 +89,7 @@ type bookingPage struct {
 }
 
 func (r *request) bookingPage() error {
-	detail, err := r.pathBooking()
+	detail, found, err := r.pathBookingAndCase()
 	if err != nil {
 		return err
 	}
@@ -88,7 +105,7 @@ func (r *request) bookingPage() error {
 	if err != nil {
 		return err
 	}
-	followUp, err := r.newBookingFollowUp(detail)
+	followUp, err := r.newBookingFollowUp(detail, found)
 	if err != nil {
 		return err
 	}

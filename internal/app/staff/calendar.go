@@ -138,16 +138,22 @@ func (r *request) calendarPage() error {
 	return r.render("calendar", &page)
 }
 
-// meetingsBetween returns the first maxDayMeetings meetings of a host or of everyone, and whether there are more.
-func (r *request) meetingsBetween(host string, from, to time.Time) (meetings []booking.Meeting, more bool, err error) {
-	meetings, err = r.app.Bookings.Meetings(r.ctx, r.who, host, from, to, maxDayMeetings+1)
+// meetingList is the first maxDayMeetings meetings of a period, and whether there are more.
+type meetingList struct {
+	meetings []booking.Meeting
+	more     bool
+}
+
+// meetingsBetween lists the meetings of a host, or of everyone.
+func (r *request) meetingsBetween(host string, from, to time.Time) (meetingList, error) {
+	meetings, err := r.app.Bookings.Meetings(r.ctx, r.who, host, from, to, maxDayMeetings+1)
 	if err != nil {
-		return nil, false, fmt.Errorf("list the meetings from %s: %w", from, err)
+		return meetingList{}, fmt.Errorf("list the meetings from %s: %w", from, err)
 	}
 	if len(meetings) > maxDayMeetings {
-		return meetings[:maxDayMeetings], true, nil
+		return meetingList{meetings: meetings[:maxDayMeetings], more: true}, nil
 	}
-	return meetings, false, nil
+	return meetingList{meetings: meetings}, nil
 }
 
 func (r *request) timeOffBetween(from, to time.Time) ([]ledger.TimeOff, error) {

@@ -7,6 +7,7 @@ import (
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/staff/clock"
 	"slotkeeper/internal/app/staff/timegrid"
+	"slotkeeper/internal/platform/pg"
 )
 
 // weekDay is a column of the week view. It lists its meetings and does
@@ -70,18 +71,24 @@ func (r *request) fillWeek(page *calendarPage, scope calendarScope) error {
 	if scope.oneHost {
 		timeOff = timeOffOf(scope.hosts[0].ID.Resource(), timeOff)
 	}
+	days := make([]clock.Day, 7)
+	for i := range days {
+		days[i] = monday.Add(i)
+	}
+	ofDays, err := pg.Map(r.ctx, days, func(day clock.Day) (meetingList, error) {
+		return r.meetingsBetween(scope.hostFilter(), day.Start(), day.End())
+	})
+	if err != nil {
+		return err
+	}
 	var weeksMeetings []booking.Meeting
-	for i := range 7 {
-		day := monday.Add(i)
-		meetings, more, err := r.meetingsBetween(scope.hostFilter(), day.Start(), day.End())
-		if err != nil {
-			return err
-		}
+	for i, day := range days {
+		meetings := ofDays[i].meetings
 		weeksMeetings = append(weeksMeetings, meetings...)
 		column := weekDay{
 			Day:   day,
 			Today: day.Is(r.clock.Today()),
-			More:  more,
+			More:  ofDays[i].more,
 			Link:  r.linkWith(params{"view": "", "date": day.String()}),
 		}
 		for _, off := range timeOff {

@@ -9,6 +9,7 @@ import (
 	"slotkeeper/internal/app/followup"
 	"slotkeeper/internal/app/service"
 	"slotkeeper/internal/platform/input"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider"
 )
 
@@ -73,12 +74,9 @@ func (r *request) callListPage() error {
 		CanMail:  mailing.Destination != "",
 		Step:     newStepProgress(entry, list),
 	}
-	for _, call := range list.Calls {
-		row, err := r.newCallRow(call)
-		if err != nil {
-			return err
-		}
-		page.Rows = append(page.Rows, row)
+	page.Rows, err = pg.Map(r.ctx, list.Calls, r.newCallRow)
+	if err != nil {
+		return err
 	}
 	return r.render("call_list", &page)
 }

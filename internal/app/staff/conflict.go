@@ -11,6 +11,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider"
 )
 
@@ -42,14 +43,12 @@ type conflictCard struct {
 
 // CanRelease reports whether any of its meetings is a provider's. One made here is canceled, not released.
 func (card *conflictCard) CanRelease() bool {
-	return slices.ContainsFunc(card.Sides, func(side conflictSide) bool { return !side.Lead.MadeHere() })
+	return slices.ContainsFunc(card.Sides, func(side conflictSide) bool { return !side.Lead().MadeHere() })
 }
 
 // conflictSide is one of the meetings in a conflict.
 type conflictSide struct {
 	booking.Meeting
-	// Lead is its first booking. A decision about the whole meeting is made on that.
-	Lead        sideBooking
 	Listed      []sideBooking
 	Unlisted    int
 	Provider    string
@@ -59,6 +58,9 @@ type conflictSide struct {
 	// Taken marks a colleague's meeting, of which a host sees only the time. ForStaff is the card's.
 	Taken, ForStaff bool
 }
+
+// Lead is its first booking. A decision about the whole meeting is made on that.
+func (side conflictSide) Lead() sideBooking { return side.Listed[0] }
 
 // sideBooking is one guest's booking in a conflictSide.
 type sideBooking struct {
@@ -71,6 +73,40 @@ type sideBooking struct {
 
 // MadeHere reports whether it was booked here, and so is moved and canceled here too.
 func (b sideBooking) MadeHere() bool { return b.Source == booking.Desk }
+
+// conflictCards returns a card for each conflict, with a follow-up for each guest on it.
+func (r *request) conflictCards(conflicts []ledger.Conflict, hosts []option) ([]upcomingCard, error) {
+	var listed []booking.Booking
+	for _, conflict := range conflicts {
+		for _, meeting := range conflict.Meetings {
+			listed = append(listed, listedGuests(meeting)...)
+		}
+	}
+	newCard := func(conflict ledger.Conflict) (*conflictCard, error) { return r.newConflictCard(conflict, hosts) }
+	var cards []*conflictCard
+	var followUps map[uuid.UUID]*followUp
+	err := pg.Together(r.ctx,
+		pg.Into(&cards, func() ([]*conflictCard, error) { return pg.Map(r.ctx, conflicts, newCard) }),
+		pg.Into(&followUps, func() (map[uuid.UUID]*followUp, error) { return r.followUps(listed) }),
+	)
+	if err != nil {
+		return nil, err
+	}
+	upcoming := make([]upcomingCard, len(cards))
+	for i, card := range cards {
+		for _, side := range card.Sides {
+			for j, b := range side.Listed {
+				side.Listed[j].FollowUp = followUps[b.ID]
+			}
+		}
+		upcoming[i] = upcomingCard{Conflict: card, start: card.Start}
+	}
+	return upcoming, nil
+}
+
+func listedGuests(meeting booking.Meeting) []booking.Booking {
+	return meeting.Bookings[:min(len(meeting.Bookings), maxListedGuests)]
+}
 
 func (r *request) newConflictCard(conflict ledger.Conflict, hosts []option) (*conflictCard, error) {
 	card := &conflictCard{Key: strconv.Itoa(int(conflict.Resource)), Cause: conflict.Cause.Kind, More: conflict.More}
@@ -97,15 +133,15 @@ func (r *request) newConflictCard(conflict ledger.Conflict, hosts []option) (*co
 	if !isClash {
 		card.ForStaff = card.TimeOff.ForStaff
 	}
-	for i, meeting := range conflict.Meetings {
-		side, err := r.newConflictSide(meeting, conflict.Stamps)
-		if err != nil {
-			return nil, err
-		}
-		side.Taken = isTakenMeeting(meeting)
-		side.ForStaff = card.ForStaff
-		side.BookedFirst = isClash && i == 0
-		card.Sides = append(card.Sides, side)
+	card.Sides, err = pg.Map(r.ctx, conflict.Meetings, func(meeting booking.Meeting) (conflictSide, error) {
+		return r.newConflictSide(meeting, conflict.Stamps)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range card.Sides {
+		card.Sides[i].ForStaff = card.ForStaff
+		card.Sides[i].BookedFirst = isClash && i == 0
 	}
 	return card, nil
 }
@@ -156,22 +192,21 @@ func (r *request) describeTimeOffConflict(card *conflictCard, conflict ledger.Co
 }
 
 func (r *request) newConflictSide(meeting booking.Meeting, stamps map[uuid.UUID]string) (conflictSide, error) {
-	listed := meeting.Bookings[:min(len(meeting.Bookings), maxListedGuests)]
-	side := conflictSide{
+	listed, err := pg.Map(r.ctx, listedGuests(meeting), func(b booking.Booking) (sideBooking, error) {
+		actions, err := r.actionLinks(b, provider.Cancel)
+		return sideBooking{Booking: b, Seen: stamps[b.ID], Actions: actions}, err
+	})
+	if err != nil {
+		return conflictSide{}, err
+	}
+	return conflictSide{
 		Meeting:  meeting,
+		Listed:   listed,
 		Unlisted: len(meeting.Bookings) - len(listed),
 		Provider: r.providerTitle(listed[0].Provider),
 		Decision: latestMeetingDecision(meeting),
-	}
-	for _, b := range listed {
-		actions, err := r.actionLinks(b, provider.Cancel)
-		if err != nil {
-			return conflictSide{}, err
-		}
-		side.Listed = append(side.Listed, sideBooking{Booking: b, Seen: stamps[b.ID], Actions: actions})
-	}
-	side.Lead = side.Listed[0]
-	return side, nil
+		Taken:    isTakenMeeting(meeting),
+	}, nil
 }
 
 func latestMeetingDecision(meeting booking.Meeting) *booking.Decision {

@@ -207,33 +207,6 @@ func (r *request) removeNote() error {
 	return r.done(r.back(), "The note on "+guestName(detail.Invitee)+" is removed.")
 }
 
-// addFollowUps gives a follow-up to each guest on the cards of conflicts.
-func (r *request) addFollowUps(cards []upcomingCard) error {
-	var listed []*sideBooking
-	var bookings []booking.Booking
-	for _, card := range cards {
-		if card.Conflict == nil {
-			continue
-		}
-		for i := range card.Conflict.Sides {
-			side := &card.Conflict.Sides[i]
-			listed = append(listed, &side.Lead)
-			for j := range side.Listed {
-				listed = append(listed, &side.Listed[j])
-				bookings = append(bookings, side.Listed[j].Booking)
-			}
-		}
-	}
-	followUps, err := r.followUps(bookings)
-	if err != nil {
-		return err
-	}
-	for _, b := range listed {
-		b.FollowUp = followUps[b.ID]
-	}
-	return nil
-}
-
 // backField returns the page that a link has named as the one to go back to, or else fallback.
 func (r *request) backField(fallback string) string {
 	if !r.has("back") {

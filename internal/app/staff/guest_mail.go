@@ -14,6 +14,7 @@ import (
 	"slotkeeper/internal/app/service"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
+	"slotkeeper/internal/platform/pg"
 )
 
 const mailTemplatePath = "/settings/mail-template"
@@ -31,15 +32,18 @@ type askToMovePage struct {
 }
 
 func (r *request) askToMovePage() error {
-	detail, err := r.pathBooking()
+	id, err := r.pathID()
 	if err != nil {
 		return err
 	}
-	draft, err := r.app.FollowUp.Draft(r.ctx, r.who, detail.ID, "")
-	if err != nil {
-		return err
-	}
-	found, err := r.app.FollowUp.Get(r.ctx, r.who, detail.ID)
+	var detail ledger.Detail
+	var draft followup.Draft
+	var found followup.Case
+	err = pg.Together(r.ctx,
+		pg.Into(&detail, r.pathBooking),
+		pg.Into(&draft, func() (followup.Draft, error) { return r.app.FollowUp.Draft(r.ctx, r.who, id, "") }),
+		pg.Into(&found, func() (followup.Case, error) { return r.app.FollowUp.Get(r.ctx, r.who, id) }),
+	)
 	if err != nil {
 		return err
 	}
@@ -187,13 +191,10 @@ type bookingFollowUp struct {
 	Offer *noticeOffer
 }
 
-func (r *request) newBookingFollowUp(detail ledger.Detail) (bookingFollowUp, error) {
-	found, err := r.app.FollowUp.Get(r.ctx, r.who, detail.ID)
-	if err != nil {
-		return bookingFollowUp{}, fmt.Errorf("read the follow-up of booking %s: %w", detail.ID, err)
-	}
+func (r *request) newBookingFollowUp(detail ledger.Detail, found followup.Case) (bookingFollowUp, error) {
 	card := bookingFollowUp{followUp: r.newFollowUp(detail.Booking, found)}
 	card.Entries = r.followUpEntries(found.Notes, found.Mails)
+	var err error
 	card.Offer, err = r.newNoticeOffer(detail.Booking, followup.NoticeKind(detail, found.Mails), found.Notice)
 	return card, err
 }

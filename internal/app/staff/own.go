@@ -35,25 +35,18 @@ type ownDay struct {
 	Troubled []service.Calendar
 }
 
-func (r *request) hostsHomePage(things todo, upcoming []upcomingCard) error {
+func (r *request) loadOwnDay() (*ownDay, error) {
 	now := r.clock.Now
 	meetings, err := r.app.Bookings.Meetings(r.ctx, r.who, r.ownHost(), now, now.AddDate(0, 0, nextDays), maxNextMeetings)
 	if err != nil {
-		return fmt.Errorf("list the next meetings: %w", err)
+		return nil, fmt.Errorf("list the next meetings: %w", err)
 	}
 	calendars, err := r.app.Calendars.List(r.ctx, r.who)
 	if err != nil {
-		return fmt.Errorf("list the calendars: %w", err)
+		return nil, fmt.Errorf("list the calendars: %w", err)
 	}
 	isWorking := func(c service.Calendar) bool { return c.Problem == "" }
-	page := attentionPage{
-		frame:    liveFrame("Needs attention", "attention"),
-		todo:     things,
-		Upcoming: upcoming,
-		Own:      &ownDay{Meetings: meetings, Troubled: slices.DeleteFunc(calendars, isWorking)},
-	}
-	page.showTodo(things)
-	return r.render("attention", &page)
+	return &ownDay{Meetings: meetings, Troubled: slices.DeleteFunc(calendars, isWorking)}, nil
 }
 
 func isTakenMeeting(meeting booking.Meeting) bool {

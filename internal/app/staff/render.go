@@ -70,23 +70,45 @@ func (r *request) render(name string, page pageData) error {
 	return r.renderStatus(http.StatusOK, name, page)
 }
 
-func (r *request) renderStatus(status int, name string, page pageData) error {
-	tmpl, err := loadTemplate(name)
+func (r *request) renderStatus(status int, name string, data pageData) error {
+	page := filledPage{status: status, template: name, data: data}
+	if r.holdsPage {
+		r.held = &page
+		return nil
+	}
+	// The home page has loaded the things to do already, and sets its own badge.
+	if f := data.pageFrame(); f.Section != "" && f.Section != "attention" {
+		things, err := r.loadTodo()
+		if err != nil {
+			return err
+		}
+		f.showTodo(things)
+	}
+	return r.send(page)
+}
+
+// filledPage is a template's name, with the data and the status to send.
+type filledPage struct {
+	status   int
+	template string
+	data     pageData
+}
+
+func (r *request) send(page filledPage) error {
+	tmpl, err := loadTemplate(page.template)
 	if err != nil {
 		return err
 	}
-	if err := r.fillFrame(page.pageFrame()); err != nil {
-		return err
-	}
+	r.fillFrame(page.data.pageFrame())
 	// The page is buffered, so that a template that fails gives an error page and not half a page.
 	var html bytes.Buffer
-	if err := tmpl.ExecuteTemplate(&html, "layout", page); err != nil {
-		return fmt.Errorf("render the page %s: %w", name, err)
+	if err := tmpl.ExecuteTemplate(&html, "layout", page.data); err != nil {
+		return fmt.Errorf("render the page %s: %w", page.template, err)
 	}
-	return r.HTMLBlob(status, html.Bytes())
+	return r.HTMLBlob(page.status, html.Bytes())
 }
 
-func (r *request) fillFrame(f *frame) error {
+func (r *request) fillFrame(f *frame) {
 	f.Who = r.who
 	f.Clock = r.clock
 	f.LastList = r.lastList()
@@ -94,14 +116,5 @@ func (r *request) fillFrame(f *frame) error {
 	if f.live {
 		f.LiveURL = liveURL(r.revision, f.polls)
 	}
-	// The home page has loaded the things to do already, and sets its own badge.
-	if f.Section != "" && f.Section != "attention" {
-		todo, err := r.loadTodo()
-		if err != nil {
-			return err
-		}
-		f.showTodo(todo)
-	}
 	f.Flash = r.takeFlash()
-	return nil
 }

@@ -41,6 +41,9 @@ type request struct {
 	clock clock.Clock
 	// revision is the change log's. It is read before the page's data, so that a live page misses no later change.
 	revision int64
+	// While holdsPage is set, render leaves the page in held, since the menu's count is still being read.
+	holdsPage bool
+	held      *filledPage
 }
 
 // inBusinessZone makes a handler for somebody who is signed in use the business's zone, if their browser names none.

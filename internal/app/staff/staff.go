@@ -46,10 +46,10 @@ const anyone auth.Role = ""
 func Mount(router *echo.Echo, application *app.App) {
 	router.GET("/static/:name", serveAsset)
 	addRoutes(func(role auth.Role, method, path string, handle handler) {
-		router.Add(method, path, serve(application, role, handle))
+		router.Add(method, path, serve(application, role, method, path, handle))
 	})
 
-	notFoundPage := serve(application, anyone, func(*request) error { return errNoPage })
+	notFoundPage := serve(application, anyone, "", "", func(*request) error { return errNoPage })
 	previousHandler := router.HTTPErrorHandler
 	router.HTTPErrorHandler = func(err error, c echo.Context) {
 		wantsHTML := strings.Contains(c.Request().Header.Get("Accept"), "text/html")
@@ -63,7 +63,14 @@ func Mount(router *echo.Echo, application *app.App) {
 }
 
 // serve adapts a handler to echo, and runs it only for requests that pass admit.
-func serve(application *app.App, role auth.Role, handle handler) echo.HandlerFunc {
+func serve(application *app.App, role auth.Role, method, path string, handle handler) echo.HandlerFunc {
+	admit := (*request).admit
+	if onlyReads(role, method, path) {
+		admit = (*request).admitToPage
+		if !slices.Contains(pathsWithoutCount, path) {
+			handle = withCount(handle)
+		}
+	}
 	if role != anyone {
 		handle = inBusinessZone(handle)
 	}
@@ -75,7 +82,7 @@ func serve(application *app.App, role auth.Role, handle handler) echo.HandlerFun
 		r := &request{Context: c, ctx: c.Request().Context(), app: application, revision: position.Revision}
 		r.clock = clock.Parse(r.cookie(clockCookie), time.Now())
 
-		if err := r.admit(role); err != nil {
+		if err := admit(r, role); err != nil {
 			return r.fail(err)
 		}
 		if err := handle(r); err != nil {

@@ -9,6 +9,8 @@ import (
 	"slotkeeper/booking/directory"
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/followup"
+	"slotkeeper/internal/app/service"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider/reconcile"
 )
 
@@ -32,75 +34,108 @@ type todo struct {
 }
 
 func (r *request) loadTodo() (todo, error) {
-	conflicts, err := r.app.Bookings.Conflicts(r.ctx, r.who, maxTodoPerKind)
-	if err != nil {
-		return todo{}, fmt.Errorf("list the conflicts: %w", err)
+	var things todo
+	loaders := []func(*todo) error{r.loadConflicts, r.loadRequests, r.loadReleased, r.loadNotices, r.loadUntold}
+	if !r.who.IsHost() {
+		loaders = append(loaders, r.loadHostQuestions, r.loadTroubles)
 	}
-	conflictCount, err := r.app.Bookings.CountConflicts(r.ctx, r.who, maxTodoPerKind+1)
-	if err != nil {
-		return todo{}, fmt.Errorf("count the conflicts: %w", err)
+	tasks := make([]func() error, len(loaders))
+	for i, load := range loaders {
+		tasks[i] = func() error { return load(&things) }
 	}
-	requests, err := r.app.Bookings.List(r.ctx, r.who, ledger.Filter{
-		Statuses: []booking.Status{booking.StatusPending},
-		From:     r.clock.Now,
-		Limit:    maxTodoPerKind,
-	})
-	if err != nil {
-		return todo{}, fmt.Errorf("list the requests: %w", err)
-	}
-	released, err := r.app.Bookings.StillExpected(r.ctx, r.who, maxTodoPerKind+1)
-	if err != nil {
-		return todo{}, fmt.Errorf("list the released guests: %w", err)
-	}
-	notices, err := r.app.Desk.Notices(r.ctx, r.who, maxTodoPerKind+1)
-	if err != nil {
-		return todo{}, fmt.Errorf("list the overlaps with time taken elsewhere: %w", err)
-	}
-	untold, err := r.app.FollowUp.Untold(r.ctx, r.who, ledger.MaxLimit)
-	if err != nil {
-		return todo{}, fmt.Errorf("list the guests who have not been told: %w", err)
-	}
-	things := todo{
-		Truncated: max(conflictCount, len(released), len(notices)) > maxTodoPerKind || requests.Next != "",
-		conflicts: conflicts,
-		requests:  requests.Bookings,
-		released:  released[:min(len(released), maxTodoPerKind)],
-		notices:   notices[:min(len(notices), maxTodoPerKind)],
-		untold:    untold,
-	}
-	if r.who.IsHost() {
-		return things, nil
-	}
-	return r.withBusinessTodo(things)
+	err := pg.Together(r.ctx, tasks...)
+	return things, err
 }
 
-// withBusinessTodo adds what is about the business as a whole, and not about bookings.
-func (r *request) withBusinessTodo(things todo) (todo, error) {
-	unmatchedCalendars, err := r.app.Hosts.UnmatchedCalendars(r.ctx, r.who)
-	if err != nil {
-		return todo{}, fmt.Errorf("list the unmatched calendars: %w", err)
+// firstToDo cuts a list down to what the home page shows, and notes if it had more.
+func firstToDo[T any](things *todo, items []T) []T {
+	if len(items) > maxTodoPerKind {
+		things.Truncated = true
+		return items[:maxTodoPerKind]
 	}
-	sharedAddresses, err := r.app.Hosts.SharedAddresses(r.ctx, r.who)
+	return items
+}
+
+func (r *request) loadConflicts(things *todo) error {
+	var count int
+	err := pg.Together(r.ctx,
+		pg.Into(&things.conflicts, func() ([]ledger.Conflict, error) {
+			return r.app.Bookings.Conflicts(r.ctx, r.who, maxTodoPerKind)
+		}),
+		pg.Into(&count, func() (int, error) { return r.app.Bookings.CountConflicts(r.ctx, r.who, maxTodoPerKind+1) }),
+	)
 	if err != nil {
-		return todo{}, fmt.Errorf("list the shared addresses: %w", err)
+		return fmt.Errorf("list the conflicts: %w", err)
 	}
-	alerts, err := r.app.Alerts.List(r.ctx, r.who)
+	things.Truncated = things.Truncated || count > maxTodoPerKind
+	return nil
+}
+
+func (r *request) loadRequests(things *todo) error {
+	filter := ledger.Filter{Statuses: []booking.Status{booking.StatusPending}, From: r.clock.Now, Limit: maxTodoPerKind + 1}
+	requests, err := r.app.Bookings.List(r.ctx, r.who, filter)
 	if err != nil {
-		return todo{}, fmt.Errorf("list the alerts: %w", err)
+		return fmt.Errorf("list the requests: %w", err)
 	}
-	troubles, err := r.sourceTroubles()
+	things.requests = firstToDo(things, requests.Bookings)
+	return nil
+}
+
+func (r *request) loadReleased(things *todo) error {
+	released, err := r.app.Bookings.StillExpected(r.ctx, r.who, maxTodoPerKind+1)
 	if err != nil {
-		return todo{}, err
+		return fmt.Errorf("list the released guests: %w", err)
 	}
-	recovery, err := r.recoveryTroubles()
+	things.released = firstToDo(things, released)
+	return nil
+}
+
+func (r *request) loadNotices(things *todo) error {
+	notices, err := r.app.Desk.Notices(r.ctx, r.who, maxTodoPerKind+1)
 	if err != nil {
-		return todo{}, err
+		return fmt.Errorf("list the overlaps with time taken elsewhere: %w", err)
 	}
-	things.Troubles = slices.Concat(recovery, troubles, r.alertTroubles(alerts.Open, recovery))
-	things.SharedAddresses = sharedAddresses
+	things.notices = firstToDo(things, notices)
+	return nil
+}
+
+func (r *request) loadUntold(things *todo) error {
+	untold, err := r.app.FollowUp.Untold(r.ctx, r.who, ledger.MaxLimit)
+	if err != nil {
+		return fmt.Errorf("list the guests who have not been told: %w", err)
+	}
+	things.untold = untold
+	return nil
+}
+
+// loadHostQuestions adds what staff have yet to say about who is who.
+func (r *request) loadHostQuestions(things *todo) error {
+	var err error
+	things.unmatchedCalendars, err = r.app.Hosts.UnmatchedCalendars(r.ctx, r.who)
+	if err != nil {
+		return fmt.Errorf("list the unmatched calendars: %w", err)
+	}
+	things.SharedAddresses, err = r.app.Hosts.SharedAddresses(r.ctx, r.who)
+	if err != nil {
+		return fmt.Errorf("list the shared addresses: %w", err)
+	}
+	return nil
+}
+
+func (r *request) loadTroubles(things *todo) error {
+	var alerts service.AlertList
+	var ofSources, ofRecovery []trouble
+	err := pg.Together(r.ctx,
+		pg.Into(&alerts, func() (service.AlertList, error) { return r.app.Alerts.List(r.ctx, r.who) }),
+		pg.Into(&ofSources, r.sourceTroubles),
+		pg.Into(&ofRecovery, r.recoveryTroubles),
+	)
+	if err != nil {
+		return fmt.Errorf("list the troubles: %w", err)
+	}
+	things.Troubles = slices.Concat(ofRecovery, ofSources, r.alertTroubles(alerts.Open, ofRecovery))
 	things.AlertsReachNobody = alerts.ReachNobody
-	things.unmatchedCalendars = unmatchedCalendars
-	return things, nil
+	return nil
 }
 
 // badge is the number of things to do, or empty if there are none.

@@ -9,6 +9,7 @@ import (
 	"slotkeeper/booking/alert"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/platform/apperr"
+	"slotkeeper/internal/platform/pg"
 )
 
 // trouble is something wrong with a source, a destination or the server, as a page lists it.
@@ -24,23 +25,18 @@ type trouble struct {
 	// SyncPath is the form that may mend it, and DismissPath the one that takes it off the list. Either may be empty.
 	SyncPath, DismissPath string
 
-	// bookingID is the booking that it is about, if any.
-	bookingID uuid.UUID
 	// aboutDeliveries says that the page of deliveries shows more of it.
 	aboutDeliveries bool
 }
 
 // sourceTroubles lists what is wrong with any source.
 func (r *request) sourceTroubles() ([]trouble, error) {
-	refused, err := r.refusalTroubles()
-	if err != nil {
-		return nil, err
-	}
-	fromSync, err := r.syncTroubles()
-	if err != nil {
-		return nil, err
-	}
-	parked, err := r.parkedTroubles()
+	var refused, fromSync, parked []trouble
+	err := pg.Together(r.ctx,
+		pg.Into(&refused, r.refusalTroubles),
+		pg.Into(&fromSync, r.syncTroubles),
+		pg.Into(&parked, r.parkedTroubles),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -139,27 +135,11 @@ func (r *request) syncTroubles() ([]trouble, error) {
 		} else {
 			t.Link = bookingPath(notice.Booking)
 			t.Button = "See the booking"
-			t.bookingID = notice.Booking
+			t.Title = guestName(notice.Invitee) + "'s booking from " + notice.Source + " needs a look"
 		}
 		troubles = append(troubles, t)
 	}
 	return troubles, nil
-}
-
-// addGuestTitles names the guest in the title of each trouble that is about a booking.
-// It is a step of its own because it costs queries, and most pages only count the troubles.
-func (r *request) addGuestTitles(troubles []trouble) error {
-	for i, t := range troubles {
-		if t.bookingID == uuid.Nil {
-			continue
-		}
-		b, err := r.app.Bookings.Get(r.ctx, r.who, t.bookingID)
-		if err != nil {
-			return fmt.Errorf("read the booking %s: %w", t.bookingID, err)
-		}
-		troubles[i].Title = guestName(b.Invitee) + "'s booking from " + t.Source + " needs a look"
-	}
-	return nil
 }
 
 func (r *request) dismissNotice() error {
@@ -175,9 +155,6 @@ func (r *request) dismissNotice() error {
 	matching := slices.DeleteFunc(troubles, func(t trouble) bool { return t.Key != id.String() })
 	if len(matching) == 0 {
 		return apperr.NotFound.Errorf("nothing was dismissed: that notice has gone already")
-	}
-	if err := r.addGuestTitles(matching); err != nil {
-		return err
 	}
 	if err := r.app.Sync.DismissNotice(r.ctx, r.who, id); err != nil {
 		return err
