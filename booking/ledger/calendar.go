@@ -53,7 +53,7 @@ func loadCalendar(
 	queueTakenSlots(batch, timeline, &taken)
 	queueRequestedSlots(batch, timeline, &requested)
 	queueOutsideTimes(batch, b, readersFor(b, meetings), period, &outside)
-	if err := sendReads(ctx, q, batch); err != nil {
+	if err := pg.ReadBatch(ctx, q, batch); err != nil {
 		return storedCalendar{}, fmt.Errorf("read what takes the time: %w", err)
 	}
 

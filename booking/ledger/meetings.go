@@ -120,6 +120,24 @@ func (l *Ledger) Meetings(ctx context.Context, host string, from, to time.Time) 
 	}
 }
 
+// ByMeeting returns, by start, all the bookings of the meetings with the given URIs, without ConflictsWith.
+func (l *Ledger) ByMeeting(ctx context.Context, uris ...string) ([]booking.Booking, error) {
+	records, err := l.visibleSeats(ctx, uris)
+	bookings := make([]booking.Booking, len(records))
+	for i, record := range records {
+		bookings[i] = record.Booking()
+	}
+	return bookings, err
+}
+
+// visibleSeats returns, by start, the records that users see of the meetings with the given URIs.
+func (l *Ledger) visibleSeats(ctx context.Context, uris []string) ([]*booking.Record, error) {
+	records, err := recordsOfMeetings(ctx, l.db, idsOf(uris))
+	records = slices.DeleteFunc(records, func(r *booking.Record) bool { return r.Status == "" })
+	slices.SortFunc(records, byStart)
+	return records, err
+}
+
 // seatsByMeeting returns, by meeting id, the bookings that users see in the given meetings.
 func seatsByMeeting(ctx context.Context, q pg.Batcher, ids []uuid.UUID) (map[uuid.UUID][]*booking.Record, error) {
 	records, err := recordsOfMeetings(ctx, q, ids)

@@ -57,7 +57,9 @@ func (o outsideOverlap) id() uuid.UUID {
 
 // knownOverlaps saves every page's count of things to do from searching all outside time again.
 type knownOverlaps struct {
+	// They hold while the log is at this position, and the business is this one.
 	at       changelog.Position
+	business *business.Business
 	overlaps []outsideOverlap
 }
 
@@ -148,15 +150,15 @@ func (l *Ledger) overlapsToTell(ctx context.Context, b *business.Business) ([]ou
 	if len(b.OutsideReaders) == 0 {
 		return nil, nil
 	}
-	head, err := l.log.Head(ctx)
+	head, err := l.log.Peek(ctx)
 	if err != nil {
 		return nil, err
 	}
 	now := l.log.Clock()
 	known := l.overlaps.Load()
-	if known == nil || known.at != head {
-		known = &knownOverlaps{at: head}
-		if known.overlaps, err = l.findOverlaps(ctx, now); err != nil {
+	if known == nil || known.at != head || known.business != b {
+		known = &knownOverlaps{at: head, business: b}
+		if known.overlaps, err = l.findOverlaps(ctx, b, now); err != nil {
 			return nil, err
 		}
 		l.overlaps.Store(known)
@@ -174,11 +176,7 @@ func (l *Ledger) overlapsToTell(ctx context.Context, b *business.Business) ([]ou
 	return toTell, nil
 }
 
-func (l *Ledger) findOverlaps(ctx context.Context, now time.Time) ([]outsideOverlap, error) {
-	b, err := l.Business(ctx) // again, so that it is no older than the position under which the result is kept
-	if err != nil {
-		return nil, err
-	}
+func (l *Ledger) findOverlaps(ctx context.Context, b *business.Business, now time.Time) ([]outsideOverlap, error) {
 	times, err := outsideTimes(ctx, l.db, b, b.ReadersOf(), booking.Period{Start: now, End: endOfTime})
 	if err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func outsideTimes(
 	batch := &pgx.Batch{}
 	batch.Queue(pg.ByIndex)
 	queueOutsideTimes(batch, b, readers, period, &times)
-	if err := sendReads(ctx, q, batch); err != nil {
+	if err := pg.ReadBatch(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("read the time that is taken elsewhere: %w", err)
 	}
 	return times, nil

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking/report"
-	"slotkeeper/internal/platform/pg"
 )
 
 // Report counts the bookings of a period. It reads them in one statement,
@@ -26,27 +25,27 @@ func (l *Ledger) Report(ctx context.Context, asked report.Request) (report.Repor
 		return report.Report{}, err
 	}
 	counter := report.NewCounter(asked, p.Business)
-	err = pgx.BeginTxFunc(ctx, l.db, oneSnapshot, func(snapshot pgx.Tx) error {
-		if _, err := snapshot.Exec(ctx, pg.NoTimeLimits); err != nil {
-			return fmt.Errorf("lift the time limits: %w", err)
-		}
-		sql := query.selectInOrder("uri, record")
-		_, err := pg.QueryWithHints(ctx, snapshot, query.hints, countWith(counter), sql, query.args)
-		return err
-	})
-	if err != nil {
+	// The batch goes straight to the pool, so that no record is kept once it is counted.
+	batch := &pgx.Batch{}
+	batch.Queue(`SELECT set_config('statement_timeout', '0', true), set_config('lock_timeout', '0', true)`)
+	batch.Queue(query.hints)
+	batch.Queue(query.selectInOrder("uri, record"), query.args).Query(countWith(counter))
+	if err := l.db.SendBatch(ctx, batch).Close(); err != nil {
 		return report.Report{}, fmt.Errorf("count the period's bookings: %w", err)
 	}
 	return counter.Report(), nil
 }
 
 // countWith counts each row as it arrives, so that the records are never in memory together.
-func countWith(counter *report.Counter) pgx.RowToFunc[struct{}] {
-	return func(row pgx.CollectableRow) (struct{}, error) {
-		record, err := scanRecord(row)
-		if err == nil {
+func countWith(counter *report.Counter) func(pgx.Rows) error {
+	return func(rows pgx.Rows) error {
+		for rows.Next() {
+			record, err := scanRecord(rows)
+			if err != nil {
+				return err
+			}
 			counter.Add(record)
 		}
-		return struct{}{}, err
+		return nil
 	}
 }

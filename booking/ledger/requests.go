@@ -32,12 +32,10 @@ type Standing struct {
 
 // Standings returns the bookings of the given meetings, by start.
 func (l *Ledger) Standings(ctx context.Context, meetings ...string) ([]Standing, error) {
-	records, err := recordsOfMeetings(ctx, l.db, idsOf(meetings))
+	records, err := l.visibleSeats(ctx, meetings)
 	if err != nil {
 		return nil, err
 	}
-	records = slices.DeleteFunc(records, func(r *booking.Record) bool { return r.Status == "" })
-	slices.SortFunc(records, byStart)
 	return l.readStandings(ctx, records)
 }
 

@@ -139,15 +139,10 @@ func findSlots(
 	for _, search := range searches {
 		search(batch, timeline, &found)
 	}
-	if err := sendReads(ctx, q, batch); err != nil {
+	if err := pg.ReadBatch(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("look for overlapping slots: %w", err)
 	}
 	return found, nil
-}
-
-// sendReads sends a batch that changes nothing.
-func sendReads(ctx context.Context, q pg.Batcher, batch *pgx.Batch) error {
-	return q.SendBatch(ctx, batch).Close()
 }
 
 func queueTakenSlots(batch *pgx.Batch, timeline booking.Timeline, found *[]booking.Slot) {

@@ -64,7 +64,8 @@ func (n channelNamer) ids(src *source.Source, keys []string) []uuid.UUID {
 
 func (p *Protector) namer(ctx context.Context) (channelNamer, error) {
 	var namer channelNamer
-	if err := pg.Reader(ctx, p.db).QueryRow(ctx, `SELECT installation FROM changelog_head`).Scan(&namer.installation); err != nil {
+	row := pg.Reader(ctx, p.db).QueryRow(ctx, `SELECT installation FROM changelog_head`)
+	if err := row.Scan(&namer.installation); err != nil {
 		return channelNamer{}, fmt.Errorf("read the installation's id: %w", err)
 	}
 	return namer, nil

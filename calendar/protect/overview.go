@@ -12,6 +12,7 @@ import (
 	"slotkeeper/booking/directory"
 	"slotkeeper/calendar/connected"
 	"slotkeeper/calendar/mirror"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider/reconcile"
 	"slotkeeper/webhook/source"
 )
@@ -53,41 +54,23 @@ func (p *Protector) Overview(ctx context.Context) (Overview, error) {
 }
 
 func (p *Protector) gatherFacts(ctx context.Context) (*facts, error) {
-	channels, err := p.channels(ctx)
+	f := &facts{now: time.Now(), channels: map[uuid.UUID]channel{}}
+	var channels []channel
+	err := pg.Together(ctx,
+		pg.Read(ctx, &channels, p.channels),
+		pg.Read(ctx, &f.roster, p.loadRoster),
+		pg.Read(ctx, &f.namer, p.namer),
+		pg.Read(ctx, &f.protected, p.protectedSources),
+		pg.Read(ctx, &f.calendars, p.writtenCalendars),
+		pg.Read(ctx, &f.unmatched, p.reconciler.Unmatched),
+		pg.Read(ctx, &f.unread, p.unreadSources),
+		pg.Into(&f.targets, func() (map[uuid.UUID]mirror.Status, error) { return p.engine.Statuses(ctx) }),
+	)
 	if err != nil {
 		return nil, err
 	}
-	f := &facts{now: time.Now(), channels: map[uuid.UUID]channel{}}
 	for _, c := range channels {
 		f.channels[c.ID] = c
-	}
-	f.roster, err = p.loadRoster(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.namer, err = p.namer(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.protected, err = p.protectedSources(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.calendars, err = p.writtenCalendars(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.unmatched, err = p.reconciler.Unmatched(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.unread, err = p.unreadSources(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.targets, err = p.engine.Statuses(ctx)
-	if err != nil {
-		return nil, err
 	}
 	return f, nil
 }

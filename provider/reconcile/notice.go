@@ -118,8 +118,9 @@ func (r *Reconciler) noticeWithheld(ctx context.Context, a *account, ref string)
 
 // Notices lists what is wrong with the sources, and then the stored notices, newest first.
 func (r *Reconciler) Notices(ctx context.Context) ([]Notice, error) {
-	statuses, err := r.Statuses(ctx)
-	if err != nil {
+	var statuses []Status
+	var stored []Notice
+	if err := pg.Together(ctx, pg.Read(ctx, &statuses, r.Statuses), pg.Read(ctx, &stored, r.openNotices)); err != nil {
 		return nil, err
 	}
 	var notices []Notice
@@ -132,10 +133,6 @@ func (r *Reconciler) Notices(ctx context.Context) ([]Notice, error) {
 				At:     time.Now().UTC(),
 			})
 		}
-	}
-	stored, err := r.openNotices(ctx)
-	if err != nil {
-		return nil, err
 	}
 	return append(notices, stored...), nil
 }
@@ -188,22 +185,20 @@ func (r *Reconciler) bookingsOf(ctx context.Context, refs []string) (map[string]
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	ids := make([]uuid.UUID, len(refs))
-	for i, ref := range refs {
-		ids[i] = booking.ID(ref)
-	}
 	var byRef map[string]booking.Booking
-	var meetings []booking.Meeting
+	var seats []booking.Booking
 	err := pg.Together(ctx,
 		pg.Into(&byRef, func() (map[string]booking.Booking, error) { return r.bookingsByURI(ctx, refs) }),
-		pg.Into(&meetings, func() ([]booking.Meeting, error) { return r.ledger.MeetingsByID(ctx, ids) }),
+		pg.Into(&seats, func() ([]booking.Booking, error) { return r.ledger.ByMeeting(ctx, refs...) }),
 	)
 	if err != nil {
 		return nil, err
 	}
-	for _, meeting := range meetings {
-		if _, isBooking := byRef[meeting.URI]; !isBooking {
-			byRef[meeting.URI] = meeting.Bookings[0]
+	for _, seat := range seats {
+		chosen, found := byRef[seat.Meeting]
+		isBetter := chosen.URI != seat.Meeting && seat.Status.Live() && !chosen.Status.Live()
+		if !found || isBetter {
+			byRef[seat.Meeting] = seat
 		}
 	}
 	return byRef, nil

@@ -48,7 +48,7 @@ func (d *Desk) Cases(ctx context.Context, bookings []booking.Booking) (map[uuid.
 	err := pg.Together(ctx,
 		pg.Into(&notes, func() ([]Note, error) { return notesOn(ctx, d.db, ids) }),
 		pg.Into(&mails, func() (map[uuid.UUID][]Mail, error) { return mailsOf(ctx, d.db, ids) }),
-		pg.Into(&moves, func() ([]ledger.PendingMove, error) { return d.cfg.Ledger.PendingMoves(ctx) }),
+		pg.Read(ctx, &moves, d.cfg.Ledger.PendingMoves),
 		pg.Into(&offers, func() (map[uuid.UUID][]availability.FreeTime, error) { return d.suggest(ctx, bookings) }),
 		pg.Into(&known, func() (freedoms, error) { return d.freedomsOf(ctx, bookings) }),
 		pg.Into(&writer, func() (*drafter, error) { return d.mailtoDrafter(ctx, bookings) }),

@@ -7,6 +7,7 @@ import (
 	"slotkeeper/booking/alert"
 	"slotkeeper/internal/app/alerts"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -31,15 +32,14 @@ func (svc *Alerts) List(ctx context.Context, who auth.Actor) (AlertList, error) 
 	if err := who.Need(auth.Reader); err != nil {
 		return AlertList{}, err
 	}
-	open, err := svc.monitor.Open(ctx)
-	if err != nil {
-		return AlertList{}, err
-	}
-	cleared, err := svc.monitor.Cleared(ctx, clearedAlertsShown)
-	if err != nil {
-		return AlertList{}, err
-	}
-	destinations, err := svc.outbox.List(ctx)
+	var open, cleared []alert.Alert
+	var destinations []outbox.Destination
+	ctx = pg.WithReads(ctx)
+	err := pg.Together(ctx,
+		pg.Read(ctx, &open, svc.monitor.Open),
+		pg.Into(&cleared, func() ([]alert.Alert, error) { return svc.monitor.Cleared(ctx, clearedAlertsShown) }),
+		pg.Read(ctx, &destinations, svc.outbox.List),
+	)
 	if err != nil {
 		return AlertList{}, err
 	}

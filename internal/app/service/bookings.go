@@ -115,6 +115,7 @@ func filterDetails(filter ledger.Filter) audit.Details {
 
 // Get returns one booking, with its history in words.
 func (svc *Bookings) Get(ctx context.Context, who auth.Actor, id uuid.UUID) (ledger.Detail, error) {
+	ctx = pg.WithReads(ctx)
 	view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 	if err != nil {
 		return ledger.Detail{}, err
@@ -165,6 +166,7 @@ func (svc *Bookings) Decide(
 
 // Conflicts returns the next double bookings that are not over, soonest first.
 func (svc *Bookings) Conflicts(ctx context.Context, who auth.Actor, limit int) ([]ledger.Conflict, error) {
+	ctx = pg.WithReads(ctx)
 	view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 	if err != nil {
 		return nil, err
@@ -200,7 +202,7 @@ func (svc *Bookings) Standings(ctx context.Context, who auth.Actor, meetings ...
 	var reasons map[uuid.UUID]string
 	err = pg.Together(ctx,
 		pg.Into(&standings, func() ([]ledger.Standing, error) { return svc.ledger.Standings(ctx, meetings...) }),
-		pg.Into(&reasons, func() (map[uuid.UUID]string, error) { return svc.confirmer.Explain(ctx) }),
+		pg.Read(ctx, &reasons, svc.confirmer.Explain),
 	)
 	if err != nil {
 		return nil, err

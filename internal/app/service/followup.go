@@ -11,6 +11,7 @@ import (
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/followup"
 	"slotkeeper/internal/app/scope"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider"
 	"slotkeeper/provider/reconcile"
 	"slotkeeper/webhook/outbox"
@@ -47,6 +48,7 @@ func newFollowUp(p Parts, actions *Actions) *FollowUp {
 
 // Get says where things stand with the guest of one booking.
 func (svc *FollowUp) Get(ctx context.Context, who auth.Actor, id uuid.UUID) (followup.Case, error) {
+	ctx = pg.WithReads(ctx)
 	view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 	if err != nil {
 		return followup.Case{}, err
@@ -129,6 +131,7 @@ func (svc *FollowUp) RemoveNote(ctx context.Context, who auth.Actor, id, note uu
 
 // Draft returns the mail that would ask a guest to move. message, which may be empty, is added to it.
 func (svc *FollowUp) Draft(ctx context.Context, who auth.Actor, id uuid.UUID, message string) (followup.Draft, error) {
+	ctx = pg.WithReads(ctx)
 	view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 	if err != nil {
 		return followup.Draft{}, err
@@ -190,6 +193,7 @@ func (svc *FollowUp) mail(
 
 // CallList returns the guests whom a time off has hit, in order of time.
 func (svc *FollowUp) CallList(ctx context.Context, who auth.Actor, id booking.TimeOffID) (followup.CallList, error) {
+	ctx = pg.WithReads(ctx)
 	view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 	if err != nil {
 		return followup.CallList{}, err

@@ -8,6 +8,7 @@ import (
 	"slotkeeper/calendar/protect"
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/platform/pg"
 )
 
 // WebPatience is how long a request over HTTP works at providers, before it leaves the rest to the server's jobs.
@@ -27,6 +28,7 @@ func (svc *Protection) Feed(ctx context.Context, token string) (*feed.Document, 
 
 // Overview says how far each host is protected at each provider. It asks no provider.
 func (svc *Protection) Overview(ctx context.Context, who auth.Actor) (protect.Overview, error) {
+	ctx = pg.WithReads(ctx)
 	if err := who.NeedRole(auth.Reader); err != nil {
 		return protect.Overview{}, err
 	}

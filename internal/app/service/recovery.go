@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -10,6 +11,7 @@ import (
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/backup"
 	"slotkeeper/internal/app/instance"
+	"slotkeeper/internal/platform/pg"
 )
 
 // Recovery says what is left to do after a restore, or a reset of the key.
@@ -42,6 +44,9 @@ type LostSecret struct {
 	URL     string `json:"url"`
 }
 
+// lostLister lists the lost secrets of one kind.
+type lostLister func(context.Context) ([]LostSecret, error)
+
 // LostSecrets lists what must be entered again, the most pressing first.
 func (svc *Recovery) LostSecrets(ctx context.Context, who auth.Actor) ([]LostSecret, error) {
 	if err := who.Need(auth.Reader); err != nil {
@@ -52,16 +57,15 @@ func (svc *Recovery) LostSecrets(ctx context.Context, who auth.Actor) ([]LostSec
 	if err != nil || !wasReset {
 		return all, err
 	}
-	for _, list := range []func(context.Context) ([]LostSecret, error){
+	lists := []lostLister{
 		svc.lostOfSignOn, svc.lostOfSources, svc.lostOfDestinations,
 		svc.lostOfAccounts, svc.lostOfCalendars, svc.lostOfHosts,
-	} {
-		lost, err := list(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("list the lost secrets: %w", err)
-		}
-		all = append(all, lost...)
 	}
+	lost, err := pg.Map(ctx, lists, func(list lostLister) ([]LostSecret, error) { return list(ctx) })
+	if err != nil {
+		return nil, fmt.Errorf("list the lost secrets: %w", err)
+	}
+	all = append(all, slices.Concat(lost...)...)
 	for i := range all {
 		all[i].URL = svc.parts.PublicURL() + all[i].Path
 	}

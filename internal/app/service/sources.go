@@ -14,6 +14,7 @@ import (
 	"slotkeeper/internal/app/followup"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/keyring"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider/autoconfirm"
 	"slotkeeper/provider/reconcile"
 	"slotkeeper/webhook"
@@ -92,15 +93,15 @@ func (svc *Sources) List(ctx context.Context, who auth.Actor) ([]Source, error) 
 	if err := who.NeedRole(auth.Reader); err != nil {
 		return nil, err
 	}
-	sources, err := svc.sources.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	lastDeliveries, err := svc.inbox.LastAccepted(ctx)
-	if err != nil {
-		return nil, err
-	}
-	choices, err := svc.confirmer.Choices(ctx)
+	var sources []*source.Source
+	var lastDeliveries map[string]time.Time
+	var choices autoconfirm.Choices
+	ctx = pg.WithReads(ctx)
+	err := pg.Together(ctx,
+		pg.Read(ctx, &sources, svc.sources.List),
+		pg.Read(ctx, &lastDeliveries, svc.inbox.LastAccepted),
+		pg.Read(ctx, &choices, svc.confirmer.Choices),
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
-	"slotkeeper/booking/business"
 	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/auth"
@@ -71,8 +70,7 @@ func (p *crowdedPractice) addSettings() {
 		submit("/settings/feeds", "detail=busy&host="+name+"@example.com&name="+name)
 		submit("/settings/users", "role=staff&email=user-"+name+"@example.com")
 		submit("/settings/tokens", "role=reader&name="+name)
-		_, err := p.Rooms.Add(t.Context(), auth.Operator, name, business.RoomSettings{Services: &[]string{name}})
-		require.NoError(t, err)
+		submit("/settings/room", "capacity=1&other_service="+name+"&name="+name)
 	}
 	submit("/settings/calendars", "account=work&mode=read&name=own&host="+p.Host)
 }
@@ -163,8 +161,8 @@ func (p *crowdedPractice) addTroubles() {
 		UPDATE outside_times SET seen_at = seen_at - interval '1 hour';
 		UPDATE instance SET secrets_dropped = true;
 		INSERT INTO restores (backup_taken_at) VALUES (now());
-		INSERT INTO refusals (source, cause, count, missed, run, detail, first_at, last_at, missed_at)
-		SELECT name, 'bad_signature', 1, 1, 1, '', now(), now(), now() FROM sources;
+		INSERT INTO refusals (source, cause, total, missed, run, detail, last_at, missed_at)
+		SELECT name, 'bad_signature', 1, 1, 1, '', now(), now() FROM sources;
 		INSERT INTO sync_repairs SELECT now(), source, uri, 'Moved.' FROM bookings WHERE source = 'calendly';
 		INSERT INTO sync_notices (id, source, ref, kind, text)
 		SELECT id, source, uri, 'advice', 'Look it up.' FROM bookings WHERE source = 'calendly'`)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"slotkeeper/internal/app/service"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/provider/reconcile"
 	"slotkeeper/webhook"
 	"slotkeeper/webhook/inbox"
@@ -63,30 +64,35 @@ func (v sourceView) Healthy() bool {
 }
 
 func (r *request) sourceViews(sources ...service.Source) ([]sourceView, error) {
-	statuses, err := r.syncStatuses()
+	var statuses []reconcile.Status
+	var gaps []service.Gap
+	var parked []inbox.ParkedCount
+	var latestDismissed []bool
+	err := pg.Together(r.ctx,
+		pg.Into(&statuses, r.syncStatuses),
+		pg.Into(&gaps, func() ([]service.Gap, error) { return r.app.Refusals.Gaps(r.ctx, r.who) }),
+		pg.Into(&parked, func() ([]inbox.ParkedCount, error) { return r.app.Deliveries.ParkedCounts(r.ctx, r.who) }),
+		pg.Into(&latestDismissed, func() ([]bool, error) { return pg.Map(r.ctx, sources, r.isLatestDismissed) }),
+	)
 	if err != nil {
-		return nil, err
-	}
-	gaps, err := r.app.Refusals.Gaps(r.ctx, r.who)
-	if err != nil {
-		return nil, fmt.Errorf("list the gaps from refusals: %w", err)
-	}
-	parked, err := r.app.Deliveries.ParkedCounts(r.ctx, r.who)
-	if err != nil {
-		return nil, fmt.Errorf("count the parked deliveries: %w", err)
+		return nil, fmt.Errorf("find how the sources fare: %w", err)
 	}
 	views := make([]sourceView, len(sources))
 	for i, s := range sources {
-		latest, err := r.app.Deliveries.List(r.ctx, r.who, inbox.Filter{Source: s.Name, Limit: 1})
-		if err != nil {
-			return nil, fmt.Errorf("read the latest delivery from %s: %w", s.Name, err)
-		}
-		latestDismissed := len(latest.Deliveries) > 0 && latest.Deliveries[0].Resolution == inbox.Dismissed
 		view := sourceView{Source: s, Sync: syncStatusOf(s.Name, statuses)}
-		view.State = view.worstState(gaps, parked, latestDismissed)
+		view.State = view.worstState(gaps, parked, latestDismissed[i])
 		views[i] = view
 	}
 	return views, nil
+}
+
+// isLatestDismissed reports whether staff have dismissed a source's latest delivery.
+func (r *request) isLatestDismissed(s service.Source) (bool, error) {
+	latest, err := r.app.Deliveries.List(r.ctx, r.who, inbox.Filter{Source: s.Name, Limit: 1})
+	if err != nil {
+		return false, fmt.Errorf("read the latest delivery from %s: %w", s.Name, err)
+	}
+	return len(latest.Deliveries) > 0 && latest.Deliveries[0].Resolution == inbox.Dismissed, nil
 }
 
 // worstState is the worst that can be said of the source. gaps and parked are those of all sources.
@@ -221,9 +227,6 @@ func (r *request) troublesOnSourcePage(name string) ([]trouble, error) {
 			t.Link = ""
 		}
 		troubles = append(troubles, t)
-	}
-	if err := r.addGuestTitles(troubles); err != nil {
-		return nil, err
 	}
 	return troubles, nil
 }

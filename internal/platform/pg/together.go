@@ -68,6 +68,11 @@ func Into[T any](result *T, read func() (T, error)) func() error {
 	}
 }
 
+// Read is Into for a function that takes only a context.
+func Read[T any](ctx context.Context, result *T, read func(context.Context) (T, error)) func() error {
+	return Into(result, func() (T, error) { return read(ctx) })
+}
+
 // Map calls read for all items Together, and returns the results in their order.
 func Map[Item, Result any](ctx context.Context, items []Item, read func(Item) (Result, error)) ([]Result, error) {
 	results := make([]Result, len(items))
