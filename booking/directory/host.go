@@ -19,7 +19,7 @@ type Host struct {
 	Label string `json:"label" doc:"The name, with whatever it takes to tell the host from a namesake"`
 	// AllowOverlap marks somebody who sees several guests at once.
 	AllowOverlap bool           `json:"allow_overlap"`
-	Identities   []HostIdentity `json:"identities"`
+	Identities   []HostIdentity `json:"identities" nullable:"false"`
 	Hours        hours.Week     `json:"hours" doc:"Their own working hours. Empty means the business's"`
 	Timezone     hours.Zone     `json:"timezone" doc:"The zone of their hours. Empty means the business's"`
 	Gap          hours.Minutes  `json:"gap_minutes" doc:"The least time between two of their meetings"`
@@ -161,8 +161,8 @@ func (d *Directory) Find(typed string) (booking.HostID, error) {
 
 	holders := d.holdersOf(ref)
 	if len(holders) == 0 {
-		return 0, apperr.NotFound.Errorf("there is no host %q: a host appears with their first booking, "+
-			"or when an admin adds them", ref)
+		return 0, apperr.NotFound.Errorf("there is no host %q: give an id or an e-mail from the list of hosts. "+
+			"A host appears there with their first booking, or when an admin adds them", ref)
 	}
 	var hosts []string
 	for _, identity := range holders {
