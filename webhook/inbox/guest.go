@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"slotkeeper/internal/platform/pg"
-
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+
+	"slotkeeper/internal/platform/pg"
 )
 
 // maxGuestName bounds a name that comes from a body which the ledger has not cleaned.

@@ -19,8 +19,15 @@ import (
 	"slotkeeper/internal/testkit/stafftest"
 )
 
-// maxRoundTrips is how often any page may wait for the database.
-const maxRoundTrips = 12
+const (
+	// maxRoundTrips is how often a page may wait for the database.
+	maxRoundTrips = 12
+	// maxRoundTripsToFetch is that for a page that first fetches its booking from the provider.
+	// It also counts each call against the rate limit, and writes the answer to the ledger.
+	maxRoundTripsToFetch = 30
+)
+
+var fetchingPages = []string{"{online}/at-provider/cancel", "{request}/at-provider/confirm"}
 
 // countedPages has every route that takes a GET. crowdedPractice fills in the names.
 var countedPages = []string{
@@ -31,7 +38,7 @@ var countedPages = []string{
 	"{lost}", "{request}", "{moved}", "{seat}", "{desk}", "{lost}/guest", "{moved}/guest",
 	"{desk}/move", "{desk}/move?host=any", "{lost}/move?at=2090-03-01T10:00:00Z",
 	"{lost}/ask-to-move", "{moved}/ask-to-move", "{desk}/ask-to-move", "{lost}/erase",
-	"{desk}/at-provider/cancel", "{online}/at-provider/cancel", "{request}/at-provider/confirm",
+	"{desk}/at-provider/cancel",
 	"/time-off", "/time-off/new", "/time-off/new?host={host}&date={tomorrow}",
 	"{off}", "{off}/calls", "{off}/ask-all", "{off}/cancel-all", "{off}/remove",
 	"/deliveries", "/deliveries/dismiss", "{delivery}", "/repairs",
@@ -93,18 +100,22 @@ func TestNoPageMakesManyRoundTrips(t *testing.T) {
 	}
 	users[stafftest.Admin].page("/") // The first page loads the business, and looks for overlaps with busy time.
 
-	for _, page := range slices.Concat(countedPages, countedRefusals, []string{"/login"}) {
+	for _, page := range slices.Concat(countedPages, fetchingPages, countedRefusals, []string{"/login"}) {
 		path := p.fill(page)
 		c := router.NewContext(nil, nil)
 		router.Router().Find(http.MethodGet, strings.Split(path, "?")[0], c)
 		delete(untried, c.Path())
 
+		limit := maxRoundTrips
+		if slices.Contains(fetchingPages, page) {
+			limit = maxRoundTripsToFetch
+		}
 		wasShown := slices.Contains(countedRefusals, page)
 		for email, user := range users {
 			counter.Take()
 			got := user.get(path)
 			trips := onWarmConnections(counter.Take())
-			assert.LessOrEqual(t, len(trips), maxRoundTrips, "%s for %s:\n%s", page, email, strings.Join(trips, "\n"))
+			assert.LessOrEqual(t, len(trips), limit, "%s for %s:\n%s", page, email, strings.Join(trips, "\n"))
 			assert.Less(t, got.status, http.StatusInternalServerError, "%s for %s", page, email)
 			wasShown = wasShown || got.status < http.StatusBadRequest
 			t.Logf("%d round trips: %s for %s (%d)", len(trips), page, email, got.status)

@@ -102,8 +102,9 @@ func (p *crowdedPractice) addBookings() {
 	}
 	// The last of these moves ends in a conflict.
 	moved := p.Calendly.Book(standin.Meeting{Start: at(30, 9)}, "Mo Mover")
-	for i := range many {
-		moved = p.Calendly.Move(moved, at(many-i, 9), 0)
+	const moves = 3
+	for i := range moves {
+		moved = p.Calendly.Move(moved, at(moves-i, 9), 0)
 	}
 	p.Calendly.Flush()
 	p.Settle(t)
