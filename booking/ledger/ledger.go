@@ -2,8 +2,8 @@
 // affected, runs the pure booking code, and stores the difference.
 //
 // To follow a write, read Apply and then change.save. The write adds facts to records (facts.go),
-// links rescheduled bookings (moves.go), ranks overlapping meetings (ranking.go), logs events
-// (publish.go), and stores rows (records.go and slots.go).
+// links rescheduled bookings (moves.go and chains.go), ranks overlapping meetings (ranking.go),
+// logs events (publish.go), and stores rows (records.go and slots.go).
 package ledger
 
 import (
@@ -20,6 +20,8 @@ import (
 type Ledger struct {
 	db  *pgxpool.Pool
 	log *changelog.Log
+	// orders lets the calls of Book share transactions.
+	orders *pg.Group[*order]
 
 	// readable is the setup as last loaded for readers.
 	readable atomic.Pointer[setup]
@@ -36,5 +38,7 @@ var oneSnapshot = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.Re
 
 // New returns the ledger in db, which writes through log.
 func New(db *pgxpool.Pool, log *changelog.Log) *Ledger {
-	return &Ledger{db: db, log: log}
+	l := &Ledger{db: db, log: log}
+	l.orders = pg.NewGroup(l.bookAll)
+	return l
 }
