@@ -165,7 +165,7 @@ func (f *offerFinder) search(calendar *availability.Calendar, grids []offerGrid)
 	for _, g := range grids {
 		found, isSearched := f.found[g.name]
 		if !isSearched {
-			found = calendar.FreeTimes(g.meetings[0], g.length, g.from, g.until, g.step)
+			found = calendar.FreeTimes(g.meetings, g.length, g.from, g.until, g.step)
 			f.found[g.name] = found
 		}
 		free = append(free, found...)

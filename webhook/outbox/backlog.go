@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"slotkeeper/internal/platform/apperr"
@@ -16,7 +15,6 @@ const countTimeout = time.Second
 // its cursor, which are not queued yet. It keeps its last count, so that it
 // reads only the events that the cursor has passed, or the log has gained, since.
 type backlog struct {
-	mu       sync.Mutex
 	revision int
 	// messages is the count for the events numbered above after, up to and including through.
 	after, through int64
@@ -31,9 +29,8 @@ func (o *Outbox) countUnqueued(ctx context.Context, row destinationRow, deadline
 		return int(max(row.Head-row.Seen, 0)), nil
 	}
 	to := &Target{Name: row.Name, Options: row.Options, kind: kind}
+	// It counts on a copy, since pg.Together allows no lock to be held while the log is read.
 	counted := o.backlogOf(row.ID)
-	counted.mu.Lock()
-	defer counted.mu.Unlock()
 	if !counted.worthKeeping(row) {
 		counted.restart(row)
 	}
@@ -47,6 +44,7 @@ func (o *Outbox) countUnqueued(ctx context.Context, row destinationRow, deadline
 			return 0, fmt.Errorf("count what %s is owed: %w", row.Name, err)
 		}
 	}
+	o.keepBacklog(row.ID, counted)
 	uncounted := int(row.Head - counted.through)
 	return max(counted.messages, 0) + uncounted, nil
 }
@@ -67,13 +65,16 @@ func (b *backlog) covers(row destinationRow) bool {
 	return b.after == row.Seen && b.through == row.Head
 }
 
-func (o *Outbox) backlogOf(destination int32) *backlog {
+func (o *Outbox) backlogOf(destination int32) backlog {
 	o.backlogsMu.Lock()
 	defer o.backlogsMu.Unlock()
-	if o.backlogs[destination] == nil {
-		o.backlogs[destination] = &backlog{}
-	}
 	return o.backlogs[destination]
+}
+
+func (o *Outbox) keepBacklog(destination int32, counted backlog) {
+	o.backlogsMu.Lock()
+	defer o.backlogsMu.Unlock()
+	o.backlogs[destination] = counted
 }
 
 func (b *backlog) restart(row destinationRow) {

@@ -57,6 +57,34 @@ func (d Destination) GetsAlerts() bool {
 
 // List returns the destinations by name.
 func (o *Outbox) List(ctx context.Context) ([]Destination, error) {
+	listed, err := o.listRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(countTimeout)
+	return pg.Map(ctx, listed, func(item listedDestination) (Destination, error) {
+		unqueued, err := o.countUnqueued(ctx, item.row, deadline)
+		if err != nil {
+			return Destination{}, err
+		}
+		destination := item.shown
+		destination.Waiting += unqueued
+		destination.Behind = max(item.row.Head-item.row.Seen, 0)
+		if destination.Disabled == switchedOff { // its failures matter again once it is switched on
+			destination.Failures = 0
+			destination.LastCause = ""
+		}
+		return destination, nil
+	})
+}
+
+// AnyGetsAlerts reports whether any destination GetsAlerts. Unlike List, it reads no events.
+func (o *Outbox) AnyGetsAlerts(ctx context.Context) (bool, error) {
+	listed, err := o.listRows(ctx)
+	return slices.ContainsFunc(listed, func(item listedDestination) bool { return item.shown.GetsAlerts() }), err
+}
+
+func (o *Outbox) listRows(ctx context.Context) ([]listedDestination, error) {
 	// A message that has been given up has no due_at, and count(due_at) leaves it out.
 	rows, _ := pg.Reader(ctx, o.db).Query(ctx, `
 		SELECT name, kind, disabled, failures, last_cause, last_success,
@@ -74,23 +102,7 @@ func (o *Outbox) List(ctx context.Context) ([]Destination, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the destinations: %w", err)
 	}
-	deadline := time.Now().Add(countTimeout)
-	destinations := make([]Destination, len(listed))
-	for i, item := range listed {
-		unqueued, err := o.countUnqueued(ctx, item.row, deadline)
-		if err != nil {
-			return nil, err
-		}
-		destination := item.shown
-		destination.Waiting += unqueued
-		destination.Behind = max(item.row.Head-item.row.Seen, 0)
-		if destination.Disabled == switchedOff { // its failures matter again once it is switched on
-			destination.Failures = 0
-			destination.LastCause = ""
-		}
-		destinations[i] = destination
-	}
-	return destinations, nil
+	return listed, nil
 }
 
 // listedDestination is one row of List's query.

@@ -59,7 +59,7 @@ type Outbox struct {
 
 	cursors    cursors
 	backlogsMu sync.Mutex
-	backlogs   map[int32]*backlog // by destination
+	backlogs   map[int32]backlog // by destination
 }
 
 // New returns an outbox, which sends while cfg.Jobs runs.
@@ -71,7 +71,7 @@ func New(cfg Config) *Outbox {
 		timing:   defaultTiming,
 		trips:    newTrips(cfg.DB),
 		cursors:  cursors{seen: map[int32]int64{}},
-		backlogs: map[int32]*backlog{},
+		backlogs: map[int32]backlog{},
 	}
 	cfg.Jobs.Handle(job.Kind{
 		Name:        jobKind,

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"slotkeeper/booking/alert"
 	"slotkeeper/internal/app/alerts"
@@ -33,16 +32,15 @@ func (svc *Alerts) List(ctx context.Context, who auth.Actor) (AlertList, error) 
 		return AlertList{}, err
 	}
 	var open, cleared []alert.Alert
-	var destinations []outbox.Destination
+	var reachSomebody bool
 	ctx = pg.WithReads(ctx)
 	err := pg.Together(ctx,
 		pg.Read(ctx, &open, svc.monitor.Open),
 		pg.Into(&cleared, func() ([]alert.Alert, error) { return svc.monitor.Cleared(ctx, clearedAlertsShown) }),
-		pg.Read(ctx, &destinations, svc.outbox.List),
+		pg.Read(ctx, &reachSomebody, svc.outbox.AnyGetsAlerts),
 	)
 	if err != nil {
 		return AlertList{}, err
 	}
-	reachSomebody := slices.ContainsFunc(destinations, outbox.Destination.GetsAlerts)
 	return AlertList{Open: open, Cleared: cleared, ReachNobody: !reachSomebody}, nil
 }

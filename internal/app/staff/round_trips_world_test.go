@@ -102,9 +102,8 @@ func (p *crowdedPractice) addBookings() {
 	}
 	// The last of these moves ends in a conflict.
 	moved := p.Calendly.Book(standin.Meeting{Start: at(30, 9)}, "Mo Mover")
-	const moves = 3
-	for i := range moves {
-		moved = p.Calendly.Move(moved, at(moves-i, 9), 0)
+	for i := range many {
+		moved = p.Calendly.Move(moved, at(many-i, 9), 0)
 	}
 	p.Calendly.Flush()
 	p.Settle(t)
@@ -160,6 +159,7 @@ func (p *crowdedPractice) addTroubles() {
 	_, err = p.DB.Exec(t.Context(), `
 		UPDATE slots SET claim = claim - interval '1 hour';
 		UPDATE outside_times SET seen_at = seen_at - interval '1 hour';
+		UPDATE destinations SET seen = id; -- each is behind the log by another amount
 		UPDATE instance SET secrets_dropped = true;
 		INSERT INTO restores (backup_taken_at) VALUES (now());
 		INSERT INTO refusals (source, cause, total, missed, run, detail, last_at, missed_at)
