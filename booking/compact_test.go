@@ -63,3 +63,21 @@ func TestLargeUpdatesLeaveARecordSmall(t *testing.T) {
 		require.False(t, r.AddFact(history[10]), "a repeat is not new")
 	}
 }
+
+func TestRestatementsLeaveTheFirstAndTheNewest(t *testing.T) {
+	var history facts
+	for n := range 100 {
+		history = append(history, confirmed(2*n, revivable))
+	}
+	want := append(facts{history[0]}, history[92:]...)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5 {
+		r := record("a", history...)
+		require.Equal(t, record("a", want...).Facts, r.Facts)
+		require.False(t, r.AddFact(confirmed(100, revivable)), "a repeat is not new")
+		require.True(t, r.AddFact(canceled(197, revivable)))
+		require.Equal(t, booking.StatusActive, shown(r).Status, "it was listed again after that")
+		require.Equal(t, minute(198), r.MeetingState.Claim)
+		random.Shuffle(len(history), func(i, j int) { history[i], history[j] = history[j], history[i] })
+	}
+}

@@ -107,23 +107,9 @@ func (l *Ledger) Apply(ctx context.Context, tx *changelog.Tx, inputs []Input) (A
 	for i := range results {
 		results[i].Outcome = booking.Unchanged
 	}
-	var conflictSides, ancestors []string
-	for _, round := range splitIntoRounds(inputs, results) {
-		c := l.newChange(tx, p, round[0].eventOrigin(), len(round))
-		if err := c.addFacts(ctx, round); err != nil {
-			return Applied{}, err
-		}
-		meetings, err := c.save(ctx)
-		if err != nil {
-			return Applied{}, err
-		}
-		conflictSides = append(conflictSides, meetings...)
-		ancestors = append(ancestors, c.ancestors...)
-	}
-	if len(ancestors) > 0 {
-		if err := l.passOnAppointments(ctx, tx, p, inputs[0].eventOrigin(), ancestors); err != nil {
-			return Applied{}, err
-		}
+	conflictSides, err := l.applyRounds(ctx, tx, p, splitIntoRounds(inputs, results))
+	if err != nil {
+		return Applied{}, err
 	}
 	if err := l.saveSetup(ctx, tx, p, changelog.Webhook); err != nil {
 		return Applied{}, err
@@ -133,6 +119,35 @@ func (l *Ledger) Apply(ctx context.Context, tx *changelog.Tx, inputs []Input) (A
 		return Applied{}, err
 	}
 	return Applied{Results: results, Conflicts: conflicts}, nil
+}
+
+// applyRounds returns the URIs of the meetings on both sides of each new conflict.
+func (l *Ledger) applyRounds(ctx context.Context, tx *changelog.Tx, p *setup, rounds [][]pendingInput) ([]string, error) {
+	var conflictSides, ancestors []string
+	var postponed postponedRecords
+	if len(rounds) > 1 {
+		postponed = postponedRecords{}
+	}
+	for _, round := range rounds {
+		c := l.newChange(tx, p, round[0].eventOrigin(), len(round))
+		c.postponed = postponed
+		if err := c.addFacts(ctx, round); err != nil {
+			return nil, err
+		}
+		meetings, err := c.save(ctx)
+		if err != nil {
+			return nil, err
+		}
+		conflictSides = append(conflictSides, meetings...)
+		ancestors = append(ancestors, c.ancestors...)
+	}
+	if err := l.storePostponed(ctx, tx, p, postponed); err != nil {
+		return nil, err
+	}
+	if len(ancestors) == 0 {
+		return conflictSides, nil
+	}
+	return conflictSides, l.passOnAppointments(ctx, tx, p, rounds[0][0].eventOrigin(), ancestors)
 }
 
 // pendingInput is an input that is being applied, with the result to fill in for it.

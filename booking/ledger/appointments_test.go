@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -12,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
+	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/internal/testkit/seeds"
 )
 
@@ -155,4 +158,39 @@ func TestOlderMovesGetTheirAppointmentWithNoEvent(t *testing.T) {
 	forget()
 	require.NoError(t, f.Repair(t.Context()))
 	require.Equal(t, []string{"a", "b", "c", "d"}, f.appointment("a"))
+}
+
+func TestAnAppointmentOutlastsErasureAndTheSourceOfItsFirstBookings(t *testing.T) {
+	f := open(t)
+	moves := f.moves("a", "b", "c")
+	f.applyFrom("old", moves[:2]...)
+	f.apply(moves[2])
+	_, err := f.Erase(t.Context(), "c@guests.example", "admin")
+	require.NoError(t, err)
+	require.Equal(t, []string{"a", "b", "c"}, f.appointment("a"))
+	f.requireEventsAgree()
+
+	nobody := func(context.Context, pg.Querier, []string) (map[string]string, error) { return nil, nil }
+	_, err = f.RemoveBookings(t.Context(), "old", nobody)
+	require.NoError(t, err)
+	require.Equal(t, []string{"c"}, f.appointment("a"))
+	require.Empty(t, f.faults())
+}
+
+func TestAReplayThatNamesNoPredecessorChangesTheAppointment(t *testing.T) {
+	f := open(t)
+	moves := f.moves("a", "b", "c", "d")
+	second := webhookInput("clinic", moves[1])
+	second.Delivery = uuid.New()
+	f.applyInputs(second)
+	f.apply(moves[0], moves[2], moves[3])
+
+	second.Origin = changelog.Replay
+	second.Before = "b"
+	second.Facts = moves[1:2]
+	second.Facts[0].From = ""
+	f.applyInputs(second)
+	require.Equal(t, []string{"a"}, f.appointment("a"))
+	require.Equal(t, []string{"b", "c", "d"}, f.appointment("b"))
+	f.requireEventsAgree()
 }

@@ -34,6 +34,9 @@ type change struct {
 	// ancestors are the bookings whose appointment may have to be passed on to others.
 	ancestors []string
 
+	// postponed is shared by the rounds of a batch, and is nil for any other change.
+	postponed postponedRecords
+
 	// steps counts the calls of shareProcessor.
 	steps int
 }
@@ -86,6 +89,7 @@ func (c *change) save(ctx context.Context) ([]string, error) {
 	if err := c.publish(ctx, ranked); err != nil {
 		return nil, err
 	}
+	c.postponeQuietRecords()
 	if err := c.storeRecords(ctx); err != nil {
 		return nil, err
 	}

@@ -82,7 +82,9 @@ func (t *trackedRecord) recordInputOutcome(entry booking.Entry) {
 			result.Newest = t.NewestFact()
 		}
 	}
-	if isOwnWebhook || changed {
+	// A message that lists a whole class is no news in the history of each seat that was there already.
+	isOneOfMany := isOwnWebhook && len(input.Facts) > 1 && t.inputFact.State != ""
+	if entry.Outcome != booking.Unchanged || (isOwnWebhook && !isOneOfMany) {
 		t.AddHistory(entry)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking"
 )
@@ -55,13 +56,14 @@ func (c *change) loadRequested(ctx context.Context) error {
 			meetings = []uuid.UUID{} // nil would be sent as NULL, for which <> ALL is never true
 		}
 		// Each part of the union uses one index. The later two leave out what the first returns.
-		records, err := queryRecords(ctx, c.tx, `
+		rows, _ := c.tx.Query(ctx, `
 			SELECT uri, record FROM bookings WHERE meeting_id = ANY($1)
 			UNION ALL
 			SELECT uri, record FROM bookings WHERE id = ANY($2) AND meeting_id <> ALL($1)
 			UNION ALL
 			SELECT uri, record FROM bookings WHERE chain_id = ANY($3) AND chain_position = 0 AND meeting_id <> ALL($1)`,
 			meetings, bookings, chains)
+		records, err := pgx.CollectRows(rows, c.postponed.scan) // it reports the query's error too
 		if err != nil {
 			return fmt.Errorf("load the bookings to change: %w", err)
 		}

@@ -155,6 +155,7 @@ func (w *world) linked(from, to bodies.Booking) {
 	w.t.Helper()
 	a, b := w.get(from), w.get(to)
 	assert.Equal(w.t, []string{b.URI, a.URI}, []string{booking.Or(a.RescheduledTo), booking.Or(b.RescheduledFrom)})
+	assert.Equal(w.t, a.AppointmentID, b.AppointmentID)
 }
 
 func (w *world) decide(b bodies.Booking, action booking.DecisionKind) {

@@ -165,7 +165,7 @@ func (p *practice) bookAtProviders(t *testing.T) {
 		waitForStatus(t, p.server, leaver.URI, "active")
 
 		api.Cancel(canceled, "ill")
-		api.Move(moved, at(day, 11), ann)
+		api.Move(api.Move(moved, at(day, 11), ann), at(day, 12), ann)
 		api.Mark(absent, true)
 		api.Cancel(leaver, "away")
 		api.Flush()

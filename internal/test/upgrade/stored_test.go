@@ -44,6 +44,7 @@ func TestAllThatTheReleaseStoredSurvivesTheUpgrade(t *testing.T) {
 		server.Settle()
 		assertSame(t, before, takeSnapshot(t, server, p.feeds).without(t, `(?i)nora.novel`))
 		checkSearch(t, server)
+		checkAppointments(t, server)
 		server.Run("check")
 		u := upgraded{practice: p, server: server, eventsBefore: eventsBefore}
 		u.checkAccess(t)
