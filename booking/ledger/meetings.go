@@ -120,20 +120,43 @@ func (l *Ledger) Meetings(ctx context.Context, host string, from, to time.Time) 
 	}
 }
 
+// ByMeeting returns, by start, all the bookings of the meetings with the given URIs, without ConflictsWith.
+func (l *Ledger) ByMeeting(ctx context.Context, uris ...string) ([]booking.Booking, error) {
+	records, err := l.visibleSeats(ctx, uris)
+	bookings := make([]booking.Booking, len(records))
+	for i, record := range records {
+		bookings[i] = record.Booking()
+	}
+	return bookings, err
+}
+
+// visibleSeats returns, by start, the records that users see of the meetings with the given URIs.
+func (l *Ledger) visibleSeats(ctx context.Context, uris []string) ([]*booking.Record, error) {
+	records, err := recordsOfMeetings(ctx, l.db, idsOf(uris))
+	records = slices.DeleteFunc(records, func(r *booking.Record) bool { return r.Status == "" })
+	slices.SortFunc(records, byStart)
+	return records, err
+}
+
 // seatsByMeeting returns, by meeting id, the bookings that users see in the given meetings.
 func seatsByMeeting(ctx context.Context, q pg.Batcher, ids []uuid.UUID) (map[uuid.UUID][]*booking.Record, error) {
 	records, err := recordsOfMeetings(ctx, q, ids)
 	if err != nil {
 		return nil, err
 	}
-	seats := make(map[uuid.UUID][]*booking.Record, len(ids))
+	return groupByMeeting(records), nil
+}
+
+// groupByMeeting leaves out the records that users do not see.
+func groupByMeeting(records []*booking.Record) map[uuid.UUID][]*booking.Record {
+	seats := map[uuid.UUID][]*booking.Record{}
 	for _, record := range records {
 		if record.Status != "" {
 			id := booking.ID(record.Meeting())
 			seats[id] = append(seats[id], record)
 		}
 	}
-	return seats, nil
+	return seats
 }
 
 // RoomMeetingHeads is MeetingHeads for the meetings that need a room.

@@ -32,12 +32,10 @@ type Standing struct {
 
 // Standings returns the bookings of the given meetings, by start.
 func (l *Ledger) Standings(ctx context.Context, meetings ...string) ([]Standing, error) {
-	records, err := recordsOfMeetings(ctx, l.db, idsOf(meetings))
+	records, err := l.visibleSeats(ctx, meetings)
 	if err != nil {
 		return nil, err
 	}
-	records = slices.DeleteFunc(records, func(r *booking.Record) bool { return r.Status == "" })
-	slices.SortFunc(records, byStart)
 	return l.readStandings(ctx, records)
 }
 
@@ -76,15 +74,19 @@ func standingsOf(
 	if err != nil {
 		return nil, fmt.Errorf("read the times that requests ask for: %w", err)
 	}
+	var describing []func() error
 	for i, r := range records {
 		if !isRequest(r) {
 			continue
 		}
 		standing := &standings[i]
 		standing.obstacles = calendar.ForConfirming().InTheWay(standing.meeting)
-		if standing.InTheWay, err = describe(ctx, q, b, standing.obstacles); err != nil {
-			return nil, err
-		}
+		describing = append(describing, pg.Into(&standing.InTheWay, func() ([]availability.Obstacle, error) {
+			return describe(ctx, q, b, standing.obstacles)
+		}))
+	}
+	if err := pg.Together(ctx, describing...); err != nil {
+		return nil, err
 	}
 	return standings, nil
 }
