@@ -3,6 +3,7 @@ package staff_test
 import (
 	"encoding/csv"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func TestTheListAndItsExportFilterByServiceRoomAndNoShow(t *testing.T) {
 		assert.Contains(t, exported[1], want, query)
 	}
 	exported := f.sam.get("/bookings.csv?room=Blue+room").cells(t)
-	last := len(exported[0]) - 1
+	last := slices.Index(exported[0], "Booked at")
 	assert.Equal(t, []string{"Service", "Rooms", "Booked at"}, exported[0][last-2:last+1])
 	assert.Equal(t, []string{"Massage", "Blue room"}, exported[1][last-2:last])
 	assert.Regexp(t, `^\d{4}-\d\d-\d\d \d\d:\d\d$`, exported[1][last])
