@@ -122,7 +122,9 @@ func (l *Ledger) Apply(ctx context.Context, tx *changelog.Tx, inputs []Input) (A
 }
 
 // applyRounds returns the URIs of the meetings on both sides of each new conflict.
-func (l *Ledger) applyRounds(ctx context.Context, tx *changelog.Tx, p *setup, rounds [][]pendingInput) ([]string, error) {
+func (l *Ledger) applyRounds(
+	ctx context.Context, tx *changelog.Tx, p *setup, rounds [][]pendingInput,
+) ([]string, error) {
 	var conflictSides, ancestors []string
 	var postponed postponedRecords
 	if len(rounds) > 1 {

@@ -47,12 +47,13 @@ func (c *change) changedMembers(ctx context.Context, chain string) (changed []*b
 		}
 		changed = append(changed, tracked.Record)
 	}
+	isKnownMember := func(r *booking.Record) bool { return c.byURI[r.URI].before.chain == chain }
 	for newest := changed; len(newest) > 0; {
 		joining, err := c.joiningSuccessors(ctx, chainMembers{chain: newest})
 		if err != nil {
 			return nil, false, err
 		}
-		newest = slices.DeleteFunc(joining[chain], func(r *booking.Record) bool { return c.byURI[r.URI].before.chain == chain })
+		newest = slices.DeleteFunc(joining[chain], isKnownMember)
 		changed = append(changed, newest...)
 	}
 	for _, member := range changed {

@@ -234,7 +234,8 @@ func (c *change) deriveAgain(ctx context.Context) (*ranking, error) {
 	return c.rankMeetings(ctx)
 }
 
-// differsFromStored reports whether deriveAgain gave the booking another status, predecessor, appointment or meeting state.
+// differsFromStored reports whether deriveAgain gave the booking
+// another status, predecessor, appointment or meeting state.
 func (t *trackedRecord) differsFromStored() bool {
 	return t.Status != t.before.status() ||
 		t.Predecessor() != t.before.predecessor ||

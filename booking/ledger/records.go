@@ -76,7 +76,8 @@ type indexedValues struct {
 }
 
 // indexedColumns names the columns of indexedValues, in the order of its fields.
-const indexedColumns = `id, meeting_id, chain_id, chain_position, appointment_id, starts_at, ends_at, source, status, words`
+const indexedColumns = `id, meeting_id, chain_id, chain_position, appointment_id,
+	starts_at, ends_at, source, status, words`
 
 func indexedValuesOf(record *booking.Record) indexedValues {
 	values := indexedValues{
