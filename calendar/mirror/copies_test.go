@@ -40,7 +40,7 @@ func TestALateCopyReplacesOurEntryForAsLongAsItClosesTheTime(t *testing.T) {
 }
 
 func TestAnEarlyCopyIsBusyTimeOnlyUntilItsWebhookComes(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	d.Add(copyOf("1", 1))
 	d.Add(copyOf("2", 3))
@@ -54,7 +54,7 @@ func TestAnEarlyCopyIsBusyTimeOnlyUntilItsWebhookComes(t *testing.T) {
 }
 
 func TestCopiesAreKnownByEachProvidersClues(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	d := diary.NewCloud(t, "google", ann)
 	target := f.hostTarget(ann)
 	target.LeaveOut = []string{"calendly"}
@@ -77,7 +77,7 @@ func TestCopiesAreKnownByEachProvidersClues(t *testing.T) {
 }
 
 func TestTimesAloneMakeOneCopyOfAProvidersBooking(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("caldav", ann)
 	f.apply(visit("1", ann, 1), visit("2", ann, 3))
 	_, err := f.ledger.Book(f.Context(), ledger.NewBooking{
@@ -94,7 +94,7 @@ func TestTimesAloneMakeOneCopyOfAProvidersBooking(t *testing.T) {
 }
 
 func TestOtherWritersEntriesAreNeverTouched(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	f.apply(visit("1", ann, 1), visit("2", bob, 3))
 	bobs := f.supply(f.hostTarget(bob), d.Open)
@@ -112,7 +112,7 @@ func TestOtherWritersEntriesAreNeverTouched(t *testing.T) {
 }
 
 func TestOurFeedsEventsAreNoBusyTime(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	d := diary.NewCloud(t, "google", ann)
 	id := f.supply(f.hostTarget(ann), d.Open)
 	f.apply(visit("1", bob, 1))
@@ -123,7 +123,7 @@ func TestOurFeedsEventsAreNoBusyTime(t *testing.T) {
 }
 
 func TestAUsersDuplicateInOutlookStaysTheirsOnceOurEntryHasGone(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	d := diary.NewCloud(t, "microsoft", ann)
 	id := f.supply(f.hostTarget(ann), d.Open)
 	f.apply(visit("1", ann, 1))
@@ -139,7 +139,7 @@ func TestAUsersDuplicateInOutlookStaysTheirsOnceOurEntryHasGone(t *testing.T) {
 }
 
 func TestAnEventThatIsOlderThanABookingIsNoCopyOfIt(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	d.Add(diary.Event{Start: at(1), End: at(2)})
 	moved := d.Add(diary.Event{Start: at(2), End: at(3)})
@@ -159,7 +159,7 @@ func TestAnEventThatIsOlderThanABookingIsNoCopyOfIt(t *testing.T) {
 }
 
 func TestAHostsDuplicateOfACopyIsBusyTime(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	lastWeek := -7 * 24
 	f.apply(visit("1", ann, 1), visit("2", ann, lastWeek))

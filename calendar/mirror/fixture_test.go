@@ -68,6 +68,11 @@ type fixture struct {
 	opened  int
 }
 
+func open(t *testing.T) *fixture {
+	t.Parallel()
+	return newFixture(t)
+}
+
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{
 		T:         t,
@@ -284,9 +289,10 @@ func (f *fixture) busyHours() []int {
 }
 
 func withEveryKind(t *testing.T, test func(f *fixture, id uuid.UUID, d diary.Diary)) {
+	t.Parallel()
 	for _, kind := range diary.Kinds {
 		t.Run(kind, func(t *testing.T) {
-			f := newFixture(t)
+			f := open(t)
 			id, d := f.connect(kind, ann)
 			test(f, id, d)
 		})

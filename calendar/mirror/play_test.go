@@ -22,10 +22,10 @@ import (
 )
 
 func TestEveryCalendarEndsRightWhateverHappens(t *testing.T) {
+	t.Parallel()
 	for _, seed := range seeds.Draw(t, 3) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			play(newFixture(t), rand.New(rand.NewPCG(seed, 0)))
+			play(open(t), rand.New(rand.NewPCG(seed, 0)))
 		})
 	}
 }

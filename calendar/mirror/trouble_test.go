@@ -114,7 +114,7 @@ func TestEntriesWithoutARecordAreAdoptedAndTwinsRemoved(t *testing.T) {
 }
 
 func TestACalendarThatCannotBeReadKeepsItsBusyTime(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	d.Add(diary.Event{Start: at(20), End: at(21)})
 	f.sync(id)
@@ -137,7 +137,7 @@ func TestACalendarThatCannotBeReadKeepsItsBusyTime(t *testing.T) {
 }
 
 func TestMissingRightsStopAllWritesUntilTheNextRead(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	d := diary.NewCloud(t, "google", ann)
 	d.Calendar.SetRights(calendars.ReadOnly)
 	id := f.supply(f.hostTarget(ann), d.Open)
@@ -158,7 +158,7 @@ func TestMissingRightsStopAllWritesUntilTheNextRead(t *testing.T) {
 }
 
 func TestACalendarThatNeverWorkedIsLeftInPeaceAndCanBeRemoved(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	d := diary.NewCloud(t, "microsoft", ann)
 	d.Calendar.SetRights(calendars.NoRights)
 	id := f.supply(f.hostTarget(ann), d.Open)
@@ -175,7 +175,7 @@ func TestACalendarThatNeverWorkedIsLeftInPeaceAndCanBeRemoved(t *testing.T) {
 }
 
 func TestAPauseThatTheServiceAsksForHoldsInEveryProcess(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	var mu sync.Mutex
 	var puts []time.Time
 	id, d := f.connectGated(gated{beforePut: func(calendar.Entry) error {
@@ -197,7 +197,7 @@ func TestAPauseThatTheServiceAsksForHoldsInEveryProcess(t *testing.T) {
 }
 
 func TestGraphIsNeverCalledMoreThanFourTimesAtOnce(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	f.readEvery = 100 * time.Millisecond
 	d := diary.NewCloud(t, "microsoft", ann)
 	d.Server.Set(func(b *calendars.Behavior) { b.Delay = 100 * time.Millisecond })
@@ -212,7 +212,7 @@ func TestGraphIsNeverCalledMoreThanFourTimesAtOnce(t *testing.T) {
 }
 
 func TestAnEntryThatAlwaysFailsHoldsUpNoOther(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	refusals := 0
 	id, d := f.connectGated(gated{beforePut: func(entry calendar.Entry) error {
 		switch {
@@ -236,7 +236,7 @@ func TestAnEntryThatAlwaysFailsHoldsUpNoOther(t *testing.T) {
 }
 
 func TestANewBookingOvertakesAFill(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	arrived := make(chan time.Time)
 	id, _ := f.connectGated(gated{beforePut: func(entry calendar.Entry) error {
 		select {
@@ -259,7 +259,7 @@ func TestANewBookingOvertakesAFill(t *testing.T) {
 }
 
 func TestASlowListingHoldsUpNoWriteAndUndoesNone(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	f.readEvery = 2 * time.Second
 	listed := make(chan struct{})
 	release := make(chan struct{})

@@ -58,22 +58,24 @@ func TestSyncWritesWhatDiffersAndPutsBackWhatWasEdited(t *testing.T) {
 
 func TestAnEditedDescriptionOrAFreedEntryIsPutBack(t *testing.T) {
 	for _, kind := range []string{"google", "microsoft"} {
-		f := newFixture(t)
-		d := diary.NewCloud(t, kind, ann)
-		id := f.supply(f.hostTarget(ann), d.Open)
-		f.apply(visit("1", ann, 1), visit("2", ann, 3))
-		f.sync(id)
-		assert.Zero(t, f.sync(id), "although the service rewrites the text")
-		before := ours(d)
-		d.Calendar.Edit(before[0].ID, func(e *calendars.Event) { e.Description = "Mine now" })
-		d.Calendar.Edit(before[1].ID, func(e *calendars.Event) { e.ShowAs = calendars.Free })
-		assert.Equal(t, mirror.Result{Written: 2}, f.sync(id))
-		assert.Equal(t, before, ours(d))
+		t.Run(kind, func(t *testing.T) {
+			f := open(t)
+			d := diary.NewCloud(t, kind, ann)
+			id := f.supply(f.hostTarget(ann), d.Open)
+			f.apply(visit("1", ann, 1), visit("2", ann, 3))
+			f.sync(id)
+			assert.Zero(t, f.sync(id), "although the service rewrites the text")
+			before := ours(d)
+			d.Calendar.Edit(before[0].ID, func(e *calendars.Event) { e.Description = "Mine now" })
+			d.Calendar.Edit(before[1].ID, func(e *calendars.Event) { e.ShowAs = calendars.Free })
+			assert.Equal(t, mirror.Result{Written: 2}, f.sync(id))
+			assert.Equal(t, before, ours(d))
+		})
 	}
 }
 
 func TestAChangeReachesItsCalendarsAtOnceAndNoOther(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	annsID, anns := f.connect("google", ann)
 	bobsID, bobs := f.connect("caldav", bob)
 	f.serve()
@@ -109,7 +111,7 @@ func TestAChangeReachesItsCalendarsAtOnceAndNoOther(t *testing.T) {
 }
 
 func TestAFullRoomReachesItsOwnCalendarAndTheHostsWhomItBlocks(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, anns := f.connect("google", ann)
 	settings := business.RoomSettings{Locations: &[]string{"pool"}, Blocks: &[]string{ann}}
 	_, err := f.ledger.ChangeRoom(f.Context(), ledger.RoomChange{Name: "Pool", New: true, RoomSettings: settings})
@@ -134,7 +136,7 @@ func TestAFullRoomReachesItsOwnCalendarAndTheHostsWhomItBlocks(t *testing.T) {
 }
 
 func TestAnUnpaidRequestGoesWhenItLapses(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	_, d := f.connect("caldav", ann)
 	f.serve()
 	request := visit("1", ann, 1)
@@ -147,7 +149,7 @@ func TestAnUnpaidRequestGoesWhenItLapses(t *testing.T) {
 }
 
 func TestErasureAndLessDetailRewriteEntriesThatHaveEnded(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	f.change(id, func(target *mirror.Target) { target.Detail = calendar.Full })
 	f.apply(visit("1", ann, 1), visit("2", ann, 3))
@@ -177,7 +179,7 @@ func TestErasureAndLessDetailRewriteEntriesThatHaveEnded(t *testing.T) {
 }
 
 func TestAReviewTakesPastEntriesFromAHostWhoWasSplitOff(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	f.apply(visit("1", ann, 1), visit("2", bob, 3))
 	require.NoError(t, f.ledger.MergeHosts(f.Context(), ann, bob))
@@ -192,7 +194,7 @@ func TestAReviewTakesPastEntriesFromAHostWhoWasSplitOff(t *testing.T) {
 }
 
 func TestAnEntryThatHasEndedMovesWithItsMeeting(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("google", ann)
 	f.apply(visit("1", ann, 1))
 	f.sync(id)
@@ -205,7 +207,7 @@ func TestAnEntryThatHasEndedMovesWithItsMeeting(t *testing.T) {
 }
 
 func TestBlocksGoOnceEndedAndAreNeverFree(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("caldav", ann)
 	f.change(id, func(target *mirror.Target) {
 		target.Blocks = true
@@ -227,7 +229,7 @@ func TestBlocksGoOnceEndedAndAreNeverFree(t *testing.T) {
 }
 
 func TestReplicasWithoutAPublicURLDoNotUndoEachOther(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, _ := f.connect("caldav", ann)
 	f.apply(visit("1", ann, 1))
 	written := func(publicURL string) int {
@@ -277,7 +279,7 @@ func TestTurningOffAndRemovingClearAllAlsoAfterAnOutage(t *testing.T) {
 }
 
 func TestAnAbandonedTargetLeavesItsEntriesAndNoBusyTime(t *testing.T) {
-	f := newFixture(t)
+	f := open(t)
 	id, d := f.connect("caldav", ann)
 	d.Add(diary.Event{Start: at(20), End: at(21)})
 	f.apply(visit("1", ann, 1))

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -133,8 +132,10 @@ func TestAnErasedPersonShowsNowhere(t *testing.T) {
 				shown := everythingShown(t, d, admin)
 				shown["the webhook"] = sent.text()
 				for where, text := range shown {
-					trace := regexp.MustCompile(`(?i).{0,200}(quentin|zaragoza).{0,80}`).FindString(text)
-					assert.Empty(t, trace, where)
+					for line := range strings.Lines(strings.ToLower(text)) {
+						assert.NotContains(t, line, "quentin", where)
+						assert.NotContains(t, line, "zaragoza", where)
+					}
 				}
 				assert.Contains(t, shown["/api/v1/bookings"], "Cy Novak")
 				assert.NotContains(t, shown["the feed"], "event_types")

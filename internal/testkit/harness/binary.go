@@ -35,7 +35,8 @@ func Binary(t T) string {
 // Build compiles this checkout's program into dir, with env added to the environment, and returns its path.
 func Build(dir string, env ...string) (string, error) {
 	path := filepath.Join(dir, "slotkeeper")
-	cmd := exec.Command("go", "build", "-o", path, "slotkeeper/cmd/slotkeeper")
+	// Without a debugger's tables, it links in half the time.
+	cmd := exec.Command("go", "build", "-ldflags=-w", "-o", path, "slotkeeper/cmd/slotkeeper")
 	cmd.Env = append(os.Environ(), env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -5,9 +5,12 @@ package pgtest
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -24,6 +27,9 @@ var NoLog = slog.New(slog.DiscardHandler)
 
 // migrated is the database that has the schema. Copying it is quicker than migrating each test's.
 const migrated = "migrated"
+
+// minParallel is how many tests run at once even with fewer cores, since many of them mostly wait.
+const minParallel = 5
 
 var (
 	inMain bool
@@ -44,6 +50,11 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 func Run(m *testing.M) int {
 	localpg.Supervise()
 	inMain = true
+	// The command line is parsed later, so a -parallel there still counts.
+	if err := flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), minParallel))); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return 1
+	}
 	code := m.Run()
 	if server == nil {
 		return code
