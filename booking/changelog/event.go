@@ -17,6 +17,8 @@ const (
 	Import  Origin = "import"
 	Sync    Origin = "sync"
 	Staff   Origin = "staff"
+	// Clock is the origin of a timed event, which is not in the log.
+	Clock Origin = "clock"
 	// Replay is a stored delivery read again. Outside, it shows as Staff.
 	Replay Origin = "replay"
 )
@@ -55,7 +57,9 @@ type Event struct {
 	Seq       int64     `json:"seq"`
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
-	Origin    Origin    `json:"origin" enum:"webhook,import,sync,staff"`
+	Origin    Origin    `json:"origin" enum:"webhook,import,sync,staff,clock"`
+	// Before is the lead time of a booking.upcoming.
+	Before string `json:"before,omitempty"`
 	// Subject is the id of the booking, alert or delivery that the event is
 	// about: one word, under which order matters.
 	Subject string          `json:"-"`

@@ -13,8 +13,12 @@ type Filter func(ctx context.Context, events []changelog.Event) ([]changelog.Eve
 
 // FollowFiltered is Follow for a stream that gets only part of the log, and so shares no frames with others.
 func (t *Tail) FollowFiltered(ctx context.Context, sink Sink, after int64, filter Filter) error {
+	return t.follow(ctx, sink, after, t.sendFiltered(ctx, sink, filter, seqAsID), nil)
+}
+
+func (t *Tail) sendFiltered(ctx context.Context, sink Sink, filter Filter, idOf func(changelog.Event) string) sendNext {
 	quietSince := time.Now()
-	return t.follow(ctx, sink, after, func(after int64, _ bool) (int, error) {
+	return func(after int64, _ bool) (int, error) {
 		events, err := t.readEvents(ctx, after)
 		if err != nil {
 			return 0, err
@@ -23,7 +27,7 @@ func (t *Tail) FollowFiltered(ctx context.Context, sink Sink, after int64, filte
 		if err != nil {
 			return 0, err
 		}
-		frames, err := framesOf(shown)
+		frames, err := framesOf(shown, idOf)
 		switch {
 		case err != nil:
 			return 0, err
@@ -36,5 +40,5 @@ func (t *Tail) FollowFiltered(ctx context.Context, sink Sink, after int64, filte
 			err = sink.Ping()
 		}
 		return len(events), err
-	})
+	}
 }

@@ -63,14 +63,18 @@ func (t *Tail) Follow(ctx context.Context, sink Sink, after int64) error {
 			return 0, err
 		}
 		return len(frames), sink.Send(frames...)
-	})
+	}, nil)
 }
 
 // sendNext deals with some of the events numbered above after, and returns
 // with how many. isOld says that they are from before the stream began.
 type sendNext func(after int64, isOld bool) (int, error)
 
-func (t *Tail) follow(ctx context.Context, sink Sink, after int64, send sendNext) error {
+// whenCaughtUp sends what a stream gets besides the log, of which it has all up to seq. It returns when more is due.
+type whenCaughtUp func(ctx context.Context, seq int64) (time.Time, error)
+
+// follow is the loop of every stream. sendOthers may be nil.
+func (t *Tail) follow(ctx context.Context, sink Sink, after int64, send sendNext, sendOthers whenCaughtUp) error {
 	heartbeat := time.NewTicker(sse.Heartbeat)
 	defer heartbeat.Stop()
 	headAtStart, _ := t.log.Watch()
@@ -80,8 +84,17 @@ func (t *Tail) follow(ctx context.Context, sink Sink, after int64, send sendNext
 			return errRewound
 		}
 		if after >= head.Seq {
+			var othersDue <-chan time.Time
+			if sendOthers != nil {
+				next, err := sendOthers(ctx, after)
+				if err != nil {
+					return err
+				}
+				othersDue = time.After(time.Until(next))
+			}
 			select {
 			case <-changed:
+			case <-othersDue:
 			case <-ctx.Done():
 			case <-heartbeat.C:
 				if err := sink.Ping(); err != nil {
@@ -143,7 +156,7 @@ func (t *Tail) readFromLog(ctx context.Context, after int64) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return framesOf(events)
+	return framesOf(events, seqAsID)
 }
 
 // readEvents returns at least one event. The caller has seen an event numbered
@@ -161,14 +174,24 @@ func (t *Tail) readEvents(ctx context.Context, after int64) ([]changelog.Event, 
 	return events, nil
 }
 
-func framesOf(events []changelog.Event) ([][]byte, error) {
+func seqAsID(event changelog.Event) string { return strconv.FormatInt(event.Seq, 10) }
+
+func framesOf(events []changelog.Event, idOf func(changelog.Event) string) ([][]byte, error) {
 	frames := make([][]byte, len(events))
 	for i, event := range events {
-		data, err := json.Marshal(event)
+		var err error
+		frames[i], err = frameOf(idOf(event), event)
 		if err != nil {
-			return nil, fmt.Errorf("encode event %d: %w", event.Seq, err)
+			return nil, err
 		}
-		frames[i] = sse.Frame(strconv.FormatInt(event.Seq, 10), event.Type, string(data))
 	}
 	return frames, nil
+}
+
+func frameOf(id string, event changelog.Event) ([]byte, error) {
+	data, err := json.Marshal(event)
+	if err != nil {
+		return nil, fmt.Errorf("encode event %s: %w", id, err)
+	}
+	return sse.Frame(id, event.Type, string(data)), nil
 }

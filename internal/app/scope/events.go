@@ -6,6 +6,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 )
 
 // Events keeps the events in the view, and narrows their bookings. A type that it does not know stays out.
@@ -46,6 +47,16 @@ func (v View) Events(ctx context.Context, events []changelog.Event) ([]changelog
 		}
 	}
 	return shown, nil
+}
+
+// Due is Events for timed events.
+func (v View) Due(ctx context.Context, due []timed.Due) ([]timed.Due, error) {
+	due = slices.DeleteFunc(due, func(one timed.Due) bool { return !v.Owns(one.Booking) })
+	bookings := make([]*booking.Booking, len(due))
+	for i := range due {
+		bookings[i] = &due[i].Booking
+	}
+	return due, v.Narrow(ctx, bookings...)
 }
 
 // bookingsOf returns the events' bookings by the events' numbers: those that were in the view then, and the others.

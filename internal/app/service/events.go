@@ -6,6 +6,7 @@ import (
 	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/changelog/tail"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/scope"
 	"slotkeeper/internal/platform/apperr"
@@ -63,7 +64,26 @@ func (svc *Events) Follow(ctx context.Context, who auth.Actor, after int64, sink
 	if view.IsWhole() {
 		return svc.tail.Follow(ctx, sink, after)
 	}
-	narrow := func(ctx context.Context, events []changelog.Event) ([]changelog.Event, error) {
+	return svc.tail.FollowFiltered(ctx, sink, after, svc.filterFor(who))
+}
+
+// FollowTimed is Follow with the timed events of a schedule too.
+func (svc *Events) FollowTimed(
+	ctx context.Context, who auth.Actor, from tail.Place, schedule timed.Schedule, sink tail.Sink,
+) error {
+	filterDue := func(ctx context.Context, due []timed.Due) ([]timed.Due, error) {
+		view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
+		if err != nil {
+			return nil, err
+		}
+		return view.Due(ctx, due)
+	}
+	wanted := tail.Timed{Ledger: svc.ledger, Schedule: schedule, Filter: svc.filterFor(who), FilterDue: filterDue}
+	return svc.tail.FollowTimed(ctx, sink, from, wanted)
+}
+
+func (svc *Events) filterFor(who auth.Actor) tail.Filter {
+	return func(ctx context.Context, events []changelog.Event) ([]changelog.Event, error) {
 		// A host can be split or removed while their stream is open.
 		view, err := scope.Of(ctx, svc.ledger, who, auth.Reader)
 		if err != nil {
@@ -71,7 +91,6 @@ func (svc *Events) Follow(ctx context.Context, who auth.Actor, after int64, sink
 		}
 		return view.Events(ctx, events)
 	}
-	return svc.tail.FollowFiltered(ctx, sink, after, narrow)
 }
 
 // Watch returns the newest revision that this process has seen, and a channel
