@@ -932,6 +932,23 @@ CREATE TABLE time_off (
     CONSTRAINT time_off_check CHECK (ends_at > starts_at)
 );
 
+CREATE TABLE timed_messages (
+    destination integer NOT NULL,
+    expires_at  timestamp with time zone NOT NULL,
+    subject     text NOT NULL,
+    CONSTRAINT timed_messages_pkey PRIMARY KEY (destination, expires_at, subject),
+    CONSTRAINT timed_messages_destination_fkey FOREIGN KEY (destination) REFERENCES destinations(id) ON DELETE CASCADE
+);
+
+CREATE TABLE timers (
+    destination  integer NOT NULL,
+    lead_seconds bigint NOT NULL,
+    since        timestamp with time zone NOT NULL,
+    through      timestamp with time zone NOT NULL,
+    CONSTRAINT timers_pkey PRIMARY KEY (destination, lead_seconds),
+    CONSTRAINT timers_destination_fkey FOREIGN KEY (destination) REFERENCES destinations(id) ON DELETE CASCADE
+);
+
 CREATE TABLE unread_sources (
     source  text COLLATE "C" NOT NULL,
     problem text NOT NULL,

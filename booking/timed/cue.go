@@ -50,6 +50,9 @@ func ParseCue(text string) (Cue, bool) {
 	return cue, cmp.Or(errAt, errLead, errID) == nil
 }
 
+// Expiry is when the cue is too late under any schedule.
+func (c Cue) Expiry() time.Time { return c.At.Add(Schedule{c.Lead}.Patience(c.Lead)) }
+
 // Compare orders cues by when they are due. Of one moment, those of bookings that end come last.
 func (c Cue) Compare(other Cue) int {
 	return cmp.Or(c.At.Compare(other.At), cmp.Compare(other.Lead, c.Lead), bytes.Compare(c.Booking[:], other.Booking[:]))

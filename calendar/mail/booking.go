@@ -11,6 +11,7 @@ import (
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/webhook/outbox"
 )
@@ -56,7 +57,8 @@ func (m sending) sendBookingMail(
 		}
 		result = deliver(ctx, to, draft)
 	}
-	if wasWithheld && result.Outcome != outbox.Failed {
+	// A reminder does not stand in for a confirmation that is still owed.
+	if wasWithheld && result.Outcome != outbox.Failed && message.Event.Type != timed.Upcoming {
 		// An error is ignored. It may let a later activation repeat the mail, but failing the attempt surely would.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), outbox.Timeout)
 		defer cancel()

@@ -6,6 +6,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/input"
 )
 
@@ -16,6 +17,7 @@ const (
 	confirmed   kind = "Confirmed"
 	rescheduled kind = "Rescheduled"
 	canceled    kind = "Canceled"
+	reminder    kind = "Reminder"
 )
 
 // bookingMail is a mail about a booking. Without a kind, there is none to send.
@@ -63,6 +65,13 @@ func decide(
 		}
 		mail.kind = canceled
 		return mail, ""
+	}
+
+	if eventType == timed.Upcoming {
+		if b.Status != booking.StatusActive {
+			return bookingMail{}, "the booking is in conflict, or no longer confirmed"
+		}
+		return bookingMail{kind: reminder, reader: mail.reader, booking: b}, ""
 	}
 
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -54,6 +55,9 @@ func findReader(readers []reader, tag string) (reader, bool) {
 // readersOf returns who may get mail for an event. The invitee and the former
 // hosts have no address yet: addressMail finds theirs when the mail is sent.
 func readersOf(opts outbox.Options, event changelog.Event) []reader {
+	if event.Type == timed.Upcoming {
+		return remindedBy(opts, event)
+	}
 	var b booking.Booking // stays empty for an alert, which so goes to the fixed addresses alone
 	if !slices.Contains(outbox.AlertTypes, event.Type) {
 		if err := json.Unmarshal(event.Data, &b); err != nil {

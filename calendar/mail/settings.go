@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slotkeeper/booking"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
 	"slotkeeper/webhook/outbox"
@@ -21,8 +22,8 @@ var bookingEvents = []string{
 
 // Events implements outbox.Kind. Alerts go to the fixed addresses, and those of conflicts to their hosts too.
 func (Mailer) Events() (offered, defaults []string) {
-	all := slices.Concat(bookingEvents, outbox.AlertTypes)
-	return all, all
+	offered = slices.Concat(bookingEvents, []string{timed.Upcoming}, outbox.AlertTypes)
+	return offered, slices.Concat(bookingEvents, outbox.AlertTypes)
 }
 
 // Prepare implements outbox.Kind.
@@ -101,8 +102,11 @@ func (m Mailer) prepareEvents(opts *outbox.Options) error {
 	if err := opts.ChooseEvents(m.Events()); err != nil {
 		return err
 	}
+	if err := checkReminders(*opts); err != nil {
+		return err
+	}
 	gets := func(eventType string) bool { return slices.Contains(opts.Events, eventType) }
-	if !slices.ContainsFunc(bookingEvents, gets) && len(opts.Addresses()) == 0 {
+	if !slices.ContainsFunc(bookingEvents, gets) && !gets(timed.Upcoming) && len(opts.Addresses()) == 0 {
 		return apperr.Invalid.Errorf(
 			"alerts go to addresses, not to hosts or invitees: add one to the recipients (--to)")
 	}

@@ -119,7 +119,7 @@ func prepareToGoOn(ctx context.Context, tx pgx.Tx, takenAt time.Time, opts Resto
 		return err
 	}
 	for _, mark := range []func(context.Context, pgx.Tx) error{
-		reconcile.MarkRestored, inbox.MarkRestored, outbox.HoldOwed, followup.HoldOwed,
+		reconcile.MarkRestored, inbox.MarkRestored, outbox.RestartTimers, outbox.HoldOwed, followup.HoldOwed,
 	} {
 		if err := mark(ctx, tx); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 )
 
@@ -31,7 +32,7 @@ func disclosed(event changelog.Event, level booking.Disclosure) (changelog.Event
 	switch {
 	case !level.IsLimited(), event.Type == TestType, slices.Contains(AlertTypes, event.Type):
 		return event, true, nil
-	case slices.Contains(booking.EventTypes, event.Type):
+	case slices.Contains(booking.EventTypes, event.Type), slices.Contains(timed.EventTypes, event.Type):
 		var err error
 		event.Data, err = level.EventData(event.Data)
 		return event, true, err

@@ -79,6 +79,9 @@ func (o *Outbox) queueEvents(
 	var moved bool
 	var batch pgx.Batch
 	moveCursor(&batch, to.ID, seen, last, entries).QueryRow(func(row pgx.Row) error { return row.Scan(&moved) })
+	if err := heedNewCues(&batch, to, events); err != nil {
+		return 0, err
+	}
 	if len(entries) > 0 {
 		holdRestored(&batch, to, seen, last.Seq)
 		retryBlockers(&batch, to.ID, subjectsOf(entries))

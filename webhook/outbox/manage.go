@@ -56,6 +56,9 @@ func (o *Outbox) Add(ctx context.Context, name, kindName string, settings Settin
 		if err != nil {
 			return fmt.Errorf("store the destination %s: %w", name, err)
 		}
+		if err := setTimers(ctx, tx, id, settings.Options); err != nil {
+			return err
+		}
 		tx.Touch()
 		return job.Enqueue(ctx, tx, workerJob(id))
 	})

@@ -7,6 +7,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
 )
@@ -15,13 +16,17 @@ var (
 	// AlertTypes lists the types of event that tell of alerts.
 	AlertTypes = []string{changelog.AlertRaised, changelog.AlertCleared}
 	// EventTypes lists every type of event that a destination can ask for.
-	EventTypes = slices.Concat(booking.EventTypes, AlertTypes, []string{changelog.EventReceived})
+	EventTypes = slices.Concat(booking.EventTypes, timed.EventTypes, AlertTypes, []string{changelog.EventReceived})
 )
 
 // Options are a destination's settings, other than its URL.
 type Options struct {
 	// Events are the types that it gets. As input, each may end in "*", and none means the kind's default.
 	Events []string `json:"events"`
+	// Before are the lead times of booking.upcoming, which is among the Events if there are any.
+	Before []string `json:"before,omitempty"`
+	// Ended, as input, adds booking.ended to the Events or takes it out.
+	Ended *bool `json:"-"`
 	// Imports lets imported bookings through.
 	Imports bool `json:"imports"`
 	// AllowPrivate lets it have a private, loopback or link-local address.
@@ -37,7 +42,7 @@ type Options struct {
 }
 
 // ChooseEvents expands the wildcards in Events, or takes the defaults if it is empty.
-// It refuses a type that is not offered.
+// It then applies Before and Ended. It refuses a type that is not offered.
 func (o *Options) ChooseEvents(offered, defaults []string) error {
 	chosen := map[string]bool{}
 	for _, word := range Words(o.Events) {
@@ -51,8 +56,12 @@ func (o *Options) ChooseEvents(offered, defaults []string) error {
 		}
 	}
 	if len(chosen) == 0 {
-		o.Events = slices.Clone(defaults)
-		return nil
+		for _, eventType := range defaults {
+			chosen[eventType] = true
+		}
+	}
+	if err := o.chooseTimed(chosen, offered); err != nil {
+		return err
 	}
 	o.Events = nil
 	for _, eventType := range offered {
@@ -60,15 +69,20 @@ func (o *Options) ChooseEvents(offered, defaults []string) error {
 			o.Events = append(o.Events, eventType)
 		}
 	}
+	if len(o.Events) == 0 {
+		return apperr.Invalid.Errorf("that leaves no event to send: choose others, or disable the destination")
+	}
 	return nil
 }
 
-// matchingTypes returns the offered types that pattern names. A pattern that ends in "*" is a prefix.
+// matchingTypes returns the offered types that pattern names. A pattern that ends in "*" is a prefix,
+// which leaves out the timed events: they come only to those who name them.
 func matchingTypes(pattern string, offered []string) []string {
 	prefix, isWildcard := strings.CutSuffix(pattern, "*")
 	var matches []string
 	for _, eventType := range offered {
-		if eventType == pattern || (isWildcard && strings.HasPrefix(eventType, prefix)) {
+		hasPrefix := isWildcard && strings.HasPrefix(eventType, prefix) && !slices.Contains(timed.EventTypes, eventType)
+		if eventType == pattern || hasPrefix {
 			matches = append(matches, eventType)
 		}
 	}

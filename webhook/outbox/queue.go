@@ -26,7 +26,7 @@ type Ref struct {
 	// Subject starts with the id of a booking, meeting, alert or delivery.
 	// After a slash, it may name one of several readers.
 	Subject string `json:"subject"`
-	// Seq is the event's number, or 0 for a current state or a test.
+	// Seq is the event's number, or 0 for a current state, a timed event or a test.
 	Seq  int64  `json:"seq"`
 	Type string `json:"type"`
 }
@@ -35,6 +35,7 @@ type Ref struct {
 type entry struct {
 	Ref
 	// movedFrom and movedTo are the subjects before and after it in a chain of reschedules, or empty.
+	// A timed message has that of its booking as movedFrom.
 	movedFrom, movedTo string
 }
 
@@ -144,11 +145,12 @@ func (v *queueView) read(batch *pgx.Batch) {
 			WHERE due_at IS NOT NULL
 			LIMIT 1)
 		  -- No earlier message waits for the booking before or after it in a chain of reschedules.
+		  -- A timed one, which has no number, waits for all of its own booking's.
 		  AND (coalesce(moved_from, moved_to) IS NULL OR NOT EXISTS (
 			SELECT
 			FROM unnest(ARRAY[m.moved_from, m.moved_to]) neighbor,
 			     LATERAL (SELECT seq, due_at FROM outbox WHERE destination = $1 AND subject = neighbor OFFSET 0) other
-			WHERE other.seq < m.seq AND other.due_at IS NOT NULL))
+			WHERE (other.seq < m.seq OR m.seq = 0) AND other.due_at IS NOT NULL))
 		ORDER BY due_at, seq
 		LIMIT $4`,
 		v.destination, v.now, v.busy, v.room)

@@ -135,6 +135,9 @@ func (o *Outbox) Resend(ctx context.Context, name string, ref Ref) error {
 
 // entriesToResend returns the messages that ref names. Without a subject, those are all of its event's.
 func (o *Outbox) entriesToResend(ctx context.Context, to *Target, ref Ref) ([]entry, error) {
+	if _, cue, isTimed := splitTimed(ref.Subject); isTimed {
+		return o.timedToResend(ctx, to, ref.Subject, cue)
+	}
 	_, isMirror := to.kind.(Mirror)
 	_, isWebhook := to.kind.(Webhook)
 	subjectIsID := uuid.Validate(ref.Subject) == nil

@@ -194,6 +194,9 @@ func (o *Outbox) Set(ctx context.Context, name string, settings Settings) error 
 		if err != nil {
 			return fmt.Errorf("store the settings of %s: %w", to.Name, err)
 		}
+		if err := setTimers(ctx, tx, to.ID, settings.Options); err != nil {
+			return err
+		}
 		if err := resumeWithURL(ctx, tx, to.ID); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"slotkeeper/booking/alert"
 	"slotkeeper/booking/changelog"
 	"slotkeeper/booking/hours"
+	"slotkeeper/booking/timed"
 )
 
 // Slack posts a line for each event to an incoming webhook.
@@ -30,6 +31,8 @@ var (
 		booking.EventConflicted:  "Booking in conflict",
 		booking.EventActivated:   "Booking no longer in conflict",
 		booking.EventUpdated:     "Booking updated",
+		timed.Upcoming:           "Booking coming up",
+		timed.Ended:              "Booking ended",
 	}
 )
 
@@ -44,7 +47,7 @@ func (s Slack) Prepare(address *url.URL, opts *Options) error {
 // Events implements Kind. Conflicts are not among the defaults: their alert tells of those that last.
 func (Slack) Events() (offered, defaults []string) {
 	usual := []string{booking.EventRequested, booking.EventCreated, booking.EventRescheduled, booking.EventCanceled}
-	return slices.Concat(booking.EventTypes, AlertTypes), slices.Concat(usual, AlertTypes)
+	return slices.Concat(booking.EventTypes, timed.EventTypes, AlertTypes), slices.Concat(usual, AlertTypes)
 }
 
 // Concurrency implements Kind.

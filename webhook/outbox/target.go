@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
 	"slotkeeper/internal/platform/pg"
@@ -27,6 +28,9 @@ type Target struct {
 	client  *http.Client
 	// heldThrough is the destination row's HeldThrough. Only the worker sets and reads it.
 	heldThrough int64
+	// schedule is the timed events that it asks for. Only the worker sets and reads alarm.
+	schedule timed.Schedule
+	alarm    alarm
 }
 
 // destinationRow is a destination as it is stored.
@@ -103,14 +107,19 @@ func (o *Outbox) openTarget(row destinationRow) (*Target, error) {
 		// The parser's error is left out, since it quotes the URL.
 		return nil, fmt.Errorf("the stored URL of the destination %s is not valid", row.Name)
 	}
+	schedule, err := row.Options.Schedule()
+	if err != nil {
+		return nil, fmt.Errorf("read the lead times of the destination %s: %w", row.Name, err)
+	}
 	to := &Target{
-		ID:      row.ID,
-		Name:    row.Name,
-		Options: row.Options,
-		URL:     address,
-		Dial:    o.guard.Dialer(row.Options.AllowPrivate, Timeout).DialContext,
-		kind:    kind,
-		secrets: unsealed,
+		ID:       row.ID,
+		Name:     row.Name,
+		Options:  row.Options,
+		URL:      address,
+		Dial:     o.guard.Dialer(row.Options.AllowPrivate, Timeout).DialContext,
+		kind:     kind,
+		secrets:  unsealed,
+		schedule: schedule,
 	}
 	to.client = newClient(to)
 	return to, nil

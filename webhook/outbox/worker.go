@@ -141,6 +141,9 @@ func (w *worker) send(ctx context.Context, to *Target, message queued, event cha
 		if event.Seq != message.Seq {
 			return Skip("the event is no longer kept")
 		}
+		if subject, cue, isTimed := splitTimed(message.Subject); isTimed {
+			return w.sendTimed(ctx, to, subject, cue)
+		}
 		if message.Type == FillType {
 			return w.sendCurrentBooking(ctx, to, message.Subject)
 		}

@@ -15,6 +15,8 @@ type DestinationFields struct {
 	NoPassword   bool      `json:"no_password,omitempty" doc:"Remove the user name and password"`
 	AllowPrivate *bool     `json:"allow_private,omitempty" doc:"Allow a private, loopback or link-local address"`
 	Events       *textList `json:"events,omitempty" doc:"The whole list of types to send, such as booking.created or alert.*. Empty means the kind's default"`
+	Before       *textList `json:"before,omitempty" doc:"The whole list of lead times, such as 24h, at which to send booking.upcoming; for email, a reminder to guests booked here. Empty means none"`
+	Ended        *bool     `json:"ended,omitempty" doc:"Add booking.ended to the events, or take it out"`
 	Imports      *bool     `json:"imports,omitempty" doc:"Also send the events that an import causes"`
 	Host         *hostRef  `json:"host,omitempty" doc:"For caldav: only the meetings of the host with this id or e-mail; empty means everyone's"`
 	Detail       *string   `json:"detail,omitempty" doc:"For caldav: busy, standard (the default) or full. For webhook: names, contact or full (the default)"`
@@ -33,6 +35,8 @@ func (f DestinationFields) change(url *string) (service.DestinationChange, error
 		AllowPrivate: f.AllowPrivate,
 		Imports:      f.Imports,
 		Events:       (*[]string)(f.Events),
+		Before:       (*[]string)(f.Before),
+		Ended:        f.Ended,
 		Host:         (*string)(f.Host),
 		Detail:       f.Detail,
 		From:         f.From,

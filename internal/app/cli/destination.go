@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/app/service"
@@ -48,12 +52,22 @@ func (destinationListCmd) Run(e *env, svc *app.App) error {
 	if err != nil {
 		return err
 	}
-	lines := []string{row("NAME", "KIND", "ADDRESS", "WAITING", "GIVEN UP", "STATE")}
+	lines := []string{row("NAME", "KIND", "ADDRESS", "WAITING", "GIVEN UP", "TIMED", "STATE")}
 	for _, d := range destinations {
 		lines = append(lines,
-			row(d.Name, d.Kind, d.Address, strconv.Itoa(d.Waiting), strconv.Itoa(d.GivenUp), describeState(d)))
+			row(d.Name, d.Kind, d.Address, strconv.Itoa(d.Waiting), strconv.Itoa(d.GivenUp),
+				describeTimed(d), describeState(d)))
 	}
 	return e.print(destinations, lines...)
+}
+
+// describeTimed lists the lead times, and "ended", as one word.
+func describeTimed(d outbox.Destination) string {
+	words := slices.Clone(d.Before)
+	if slices.Contains(d.Events, timed.Ended) {
+		words = append(words, "ended")
+	}
+	return cmp.Or(strings.Join(words, ","), "-")
 }
 
 func describeState(d outbox.Destination) string {

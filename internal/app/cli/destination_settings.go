@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"reflect"
 
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/auth"
@@ -13,17 +14,19 @@ import (
 
 // destinationFlags are nil where they are not given.
 type destinationFlags struct {
-	URL          string  `placeholder:"URL" xor:"url" help:"Where to send: https://…, or for email smtp://user@host:587."`
-	URLFile      string  `placeholder:"FILE" xor:"url" help:"File with the URL, if that is a secret; - is standard input."`
-	PasswordFile string  `placeholder:"FILE" xor:"password" help:"File with the password of the URL's user; - is standard input."`
-	NoPassword   bool    `xor:"password" help:"Remove the user name and password."`
-	AllowPrivate *bool   `negatable:"" help:"Allow a private, loopback or link-local address."`
-	Events       *string `placeholder:"A,B" help:"The types of event to send, such as booking.created or alert.* (default: bookings and alerts)."`
-	Imports      *bool   `negatable:"" help:"Also send the events that an import causes."`
-	Host         *string `placeholder:"EMAIL" help:"For caldav: only this host's meetings."`
-	Detail       *string `placeholder:"LEVEL" help:"For caldav: busy, standard (default) or full. For webhook: names, contact or full (default)."`
-	From         *string `placeholder:"ADDRESS" help:"For email: the sender (default: the URL's user)."`
-	To           *string `placeholder:"A,B" help:"For email: host (default), invitee and addresses."`
+	URL          string   `placeholder:"URL" xor:"url" help:"Where to send: https://…, or for email smtp://user@host:587."`
+	URLFile      string   `placeholder:"FILE" xor:"url" help:"File with the URL, if that is a secret; - is standard input."`
+	PasswordFile string   `placeholder:"FILE" xor:"password" help:"File with the password of the URL's user; - is standard input."`
+	NoPassword   bool     `xor:"password" help:"Remove the user name and password."`
+	AllowPrivate *bool    `negatable:"" help:"Allow a private, loopback or link-local address."`
+	Events       *string  `placeholder:"A,B" help:"The types of event to send, such as booking.created or alert.* (default: bookings and alerts)."`
+	Before       []string `env:"-" sep:"none" placeholder:"24h" help:"Send booking.upcoming this long before each booking; for email, a reminder to guests booked here. Repeat the flag to give the whole list; none stops it."`
+	Ended        *bool    `negatable:"" help:"Also send booking.ended."`
+	Imports      *bool    `negatable:"" help:"Also send the events that an import causes."`
+	Host         *string  `placeholder:"EMAIL" help:"For caldav: only this host's meetings."`
+	Detail       *string  `placeholder:"LEVEL" help:"For caldav: busy, standard (default) or full. For webhook: names, contact or full (default)."`
+	From         *string  `placeholder:"ADDRESS" help:"For email: the sender (default: the URL's user)."`
+	To           *string  `placeholder:"A,B" help:"For email: host (default), invitee and addresses."`
 }
 
 // change returns the flags that were given, with the secrets that they name.
@@ -47,9 +50,13 @@ func (f *destinationFlags) change(e *env) (service.DestinationChange, error) {
 		NoPassword:   f.NoPassword,
 		AllowPrivate: f.AllowPrivate,
 		Imports:      f.Imports,
+		Ended:        f.Ended,
 		Host:         f.Host,
 		Detail:       f.Detail,
 		From:         f.From,
+	}
+	if f.Before != nil {
+		change.Before = &f.Before
 	}
 	// The outbox splits these two at their commas.
 	if f.Events != nil {
@@ -88,7 +95,7 @@ type destinationSetCmd struct {
 }
 
 func (c *destinationSetCmd) Run(e *env, svc *app.App) error {
-	if c.Flags == (destinationFlags{}) {
+	if reflect.ValueOf(c.Flags).IsZero() {
 		return errNoSetting("destination")
 	}
 	change, err := c.Flags.change(e)

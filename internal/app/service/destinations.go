@@ -112,12 +112,16 @@ func (svc *Destinations) set(ctx context.Context, name string, settings outbox.S
 func destinationDetails(settings outbox.Settings) audit.Details {
 	details := audit.Details{
 		"events": strings.Join(settings.Events, ", "),
+		"before": strings.Join(settings.Before, ", "),
 		"host":   settings.Host,
 		"detail": settings.Detail,
 	}
 	details.Server("server", settings.URL)
 	details.Flag("new_password", settings.Password != "")
 	details.Flag("password_removed", settings.NoPassword)
+	if settings.Ended != nil {
+		details["ended"] = strconv.FormatBool(*settings.Ended)
+	}
 	details.Flag("imports", settings.Imports)
 	details.Flag("allow_private", settings.AllowPrivate)
 	return details

@@ -3,8 +3,10 @@ package service
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/app/audit"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/webhook/outbox"
@@ -19,6 +21,8 @@ type DestinationChange struct {
 	AllowPrivate *bool
 	Imports      *bool
 	Events       *[]string
+	Before       *[]string
+	Ended        *bool
 	Host         *string
 	Detail       *string
 	From         *string
@@ -29,7 +33,14 @@ type DestinationChange struct {
 func (c DestinationChange) ApplyTo(options outbox.Options) outbox.Settings {
 	setIfGiven(&options.AllowPrivate, c.AllowPrivate)
 	setIfGiven(&options.Imports, c.Imports)
+	if c.Before != nil && len(options.Events) > 1 {
+		// The new lead times bring it back, if there are any. Were it the only type, none would mean the defaults.
+		isUpcoming := func(eventType string) bool { return eventType == timed.Upcoming }
+		options.Events = slices.DeleteFunc(slices.Clone(options.Events), isUpcoming)
+	}
 	setIfGiven(&options.Events, c.Events)
+	setIfGiven(&options.Before, c.Before)
+	options.Ended = c.Ended
 	setIfGiven(&options.Host, c.Host)
 	setIfGiven(&options.Detail, c.Detail)
 	setIfGiven(&options.From, c.From)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/webhook/outbox"
 )
@@ -13,6 +14,13 @@ func (r *request) destinationSettings() (outbox.Settings, error) {
 	// The field "chooses" says that the form has boxes for events. An empty
 	// list would mean the default events, which is not what clearing every box says.
 	events := r.Request().PostForm["events"]
+	leads, err := timed.ParseSchedule([]string{r.field("before")}, false)
+	if err != nil {
+		return outbox.Settings{}, err
+	}
+	if len(leads) > 0 {
+		events = append(events, timed.Upcoming)
+	}
 	if r.has("chooses") && len(events) == 0 {
 		return outbox.Settings{}, apperr.Invalid.Errorf("tick at least one thing to send, or turn the destination off")
 	}
@@ -22,6 +30,7 @@ func (r *request) destinationSettings() (outbox.Settings, error) {
 		NoPassword: r.has("no_password"),
 		Options: outbox.Options{
 			Events:       events,
+			Before:       leads.Before(),
 			Imports:      r.has("imports"),
 			AllowPrivate: r.has("private"),
 			Host:         r.field("host"),

@@ -5,6 +5,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -63,6 +64,8 @@ var eventNames = map[string]string{
 	booking.EventConflicted:  "Came into conflict",
 	booking.EventActivated:   "No longer in conflict",
 	booking.EventUpdated:     "Details changed",
+	timed.Upcoming:           "Coming up",
+	timed.Ended:              "Ended",
 	changelog.AlertRaised:    "Alert raised",
 	changelog.AlertCleared:   "Alert cleared",
 	changelog.EventReceived:  "Other provider event",

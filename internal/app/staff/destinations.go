@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"slotkeeper/booking/alert"
+	"slotkeeper/booking/timed"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -51,6 +52,9 @@ type destinationForm struct {
 	EventChoices []option
 	Hosts        []option
 	Recipients   string
+	// TakesLeads says that the kind can get booking.upcoming, for which the field of lead times stands.
+	TakesLeads bool
+	Leads      string
 }
 
 // newDestinationForm fills the form in. A destination that is yet to be added has a kind, but no name.
@@ -72,8 +76,13 @@ func (r *request) newDestinationForm(destination outbox.Destination) (destinatio
 		Words:       destinationKindNamed(destination.Kind),
 		Hosts:       hosts,
 		Recipients:  strings.Join(destination.To, ", "),
+		Leads:       strings.Join(destination.Before, ", "),
 	}
 	for _, event := range offered {
+		if event == timed.Upcoming {
+			form.TakesLeads = true
+			continue
+		}
 		choice := option{Value: event, Text: eventName(event), Chosen: slices.Contains(ticked, event)}
 		form.EventChoices = append(form.EventChoices, choice)
 	}
