@@ -80,6 +80,10 @@ func (e eventType) schema(envelope *huma.Schema, schemas huma.Registry) *huma.Sc
 	for name, description := range envelopeDocs {
 		members[name].Description = description
 	}
+	members["before"].Description = "The lead time at which it was due, such as 24h"
+	if e.example.Before == "" {
+		delete(members, "before")
+	}
 	members["type"] = &huma.Schema{Type: huma.TypeString, Enum: words(e.example.Type)}
 	members["data"] = schemas.Schema(e.data, true, "")
 	return &huma.Schema{
