@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -31,12 +32,19 @@ func TestThreeReplicasBehindPgBouncer(t *testing.T) {
 	destination := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		received[r.Header.Get("webhook-id")]++
+		received[r.URL.Path+r.Header.Get("webhook-id")]++
 	}))
 	t.Cleanup(destination.Close)
 
 	first := newServer(t, databaseURL(startPostgres(t).startPgBouncer()))
-	first.Run("destination", "add", "crm", "--kind", "webhook", "--url", destination.URL, "--allow-private")
+	// There are more destinations than connections for them, so they share round trips.
+	var paths []string
+	for n := range 6 {
+		name := fmt.Sprint("crm", n)
+		path := "/" + name + "/"
+		paths = append(paths, path)
+		first.Run("destination", "add", name, "--kind", "webhook", "--url", destination.URL+path, "--allow-private")
+	}
 	replicas := []*server{first, first.replica(), first.replica()}
 	for _, s := range replicas {
 		s.Launch()
@@ -66,20 +74,25 @@ func TestThreeReplicasBehindPgBouncer(t *testing.T) {
 		tr.assertAllAcknowledged(time.Time{})
 		replicas[i+1].Settle()
 	}
-	changes := replicas[1].verify(streams...)
+	var owed []string
+	for _, change := range replicas[1].verify(streams...) {
+		for _, path := range paths {
+			owed = append(owed, path+change.ID)
+		}
+	}
 
 	repeats := 0
 	wait.For(t, "the others to take over the sends", func() bool {
 		mu.Lock()
 		defer mu.Unlock()
 		repeats = 0
-		return !slices.ContainsFunc(changes, func(e event) bool {
-			repeats += received[e.ID] - 1
-			return received[e.ID] == 0
+		return !slices.ContainsFunc(owed, func(message string) bool {
+			repeats += received[message] - 1
+			return received[message] == 0
 		})
 	})
-	t.Log(repeats, "events were sent twice")
-	assert.Less(t, repeats, len(changes)/4, "only sends that the kill cut short may repeat")
+	t.Log(repeats, "of", len(owed), "messages were sent twice")
+	assert.Less(t, repeats, len(owed)/4, "only sends that the kill cut short may repeat")
 }
 
 func TestAFailoverToASynchronousStandby(t *testing.T) {
