@@ -17,7 +17,13 @@ const MaxName = 200
 
 // foldName is the form in which names are compared. Unlike a search, it tells accents apart.
 func foldName(name string) string {
-	return strings.Join(strings.Fields(cases.Fold().String(norm.NFKC.String(name))), " ")
+	// Each booking is compared with each room's services, and for ASCII the quick way gives the same.
+	if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		name = cases.Fold().String(norm.NFKC.String(name))
+	} else {
+		name = strings.ToLower(name)
+	}
+	return strings.Join(strings.Fields(name), " ")
 }
 
 // phrase returns the words of a text in lower case, with a space before and after each,
@@ -26,7 +32,7 @@ func phrase(text string) string {
 	var spaced strings.Builder
 	for _, r := range foldName(text) {
 		switch {
-		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
+		case r > unicode.MaxASCII && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
 			// These scripts put no spaces between words.
 			spaced.WriteString(" " + string(r) + " ")
 		case unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):

@@ -179,7 +179,7 @@ func (c *change) requestAffectedNeighbors(r *ranking, takenOrFreed booking.Timel
 func (r *ranking) rebuildTimeline() {
 	isInChange := func(slot booking.Slot) bool { return r.byURI[slot.Meeting] != nil }
 	r.neighbors = slices.DeleteFunc(r.neighbors, isInChange)
-	slots := make([]booking.Slot, 0, len(r.neighbors)+len(r.meetings))
+	slots := make([]booking.Slot, 0, len(r.neighbors)+2*len(r.meetings)) // most have a host, and at most one room
 	slots = append(slots, r.neighbors...)
 	for _, meeting := range r.meetings {
 		slots = append(slots, meeting.after.Contested(meeting.uri)...)

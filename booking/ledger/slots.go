@@ -85,7 +85,9 @@ const selectOverlappingSlots = `
 const selectOverlappingRoomSlots = `
 	SELECT found.*
 	FROM unnest($1::int[], $2::timestamptz[], $3::timestamptz[]) span (room, starts, ends),
-	bound_box(slot_area(span.room, span.starts, span.ends), slot_area(span.room - $4, span.starts, span.ends)) area,
+	LATERAL (
+		SELECT bound_box(slot_area(room, starts, ends), slot_area(room - $4, starts, ends)) AS area OFFSET 0
+	) units,
 	LATERAL (
 		SELECT ` + slotColumns + ` FROM slots
 		WHERE status = 'active' AND slot_area(resource_id, starts_at, ends_at) && area
