@@ -26,6 +26,9 @@ type Calendar struct {
 	outside  map[booking.Resource]*booking.SlotIndex
 	// confirmedOnly leaves out requests, gaps, hours and what is taken elsewhere.
 	confirmedOnly bool
+	// open, if set, is a stretch that is known to lie in the working hours of the host openFor.
+	open    booking.Period
+	openFor booking.HostID
 }
 
 // Reach returns the stretches of hosts' and rooms' time in which another meeting can be in the way of m.
@@ -149,7 +152,8 @@ func (c *Calendar) onHost(m *Meeting, host directory.Host) []Obstacle {
 			}
 		}
 	}
-	if !working.Hours.Covers(working.Zone, m.Start, m.End) {
+	isKnownOpen := host.ID == c.openFor && !m.Start.Before(c.open.Start) && !m.End.After(c.open.End)
+	if !isKnownOpen && !working.Hours.Covers(working.Zone, m.Start, m.End) {
 		obstacles = append(obstacles, Obstacle{
 			Kind: OutsideHours, Resource: host.ID.Resource(), StartsAt: m.Start, EndsAt: m.End,
 		})

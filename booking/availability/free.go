@@ -58,6 +58,8 @@ func (c *Calendar) FreeTimes(
 			// Each start then goes through a day's time off, and not through the whole period's.
 			today := *c
 			today.business = c.business.Between(span.Start, span.End.Add(length))
+			today.open = booking.Period(span)
+			today.openFor = host.ID
 			start := span.Start.UTC()
 			if early := from.Sub(start); early > 0 {
 				start = start.Add((early + step - 1) / step * step)
