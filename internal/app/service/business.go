@@ -42,11 +42,13 @@ func (svc *Business) Whole(ctx context.Context, who auth.Actor) (*business.Busin
 
 // Time reads a date or a time as people type it. Without an offset, it is in the business's zone.
 func (svc *Business) Time(ctx context.Context, who auth.Actor, typed string) (time.Time, error) {
-	profile, err := svc.Get(ctx, who)
-	if err != nil {
+	if err := who.NeedOrHost(auth.Reader); err != nil {
 		return time.Time{}, err
 	}
-	return input.Time(typed, profile.Timezone.Location())
+	return input.TimeIn(typed, func() (*time.Location, error) {
+		profile, err := svc.Get(ctx, who)
+		return profile.Timezone.Location(), err
+	})
 }
 
 // Set changes the settings that are given.

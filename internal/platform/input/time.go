@@ -30,6 +30,11 @@ var (
 // offset it is in zone, where it must happen exactly once. A date alone is its first
 // moment. Empty text gives the zero time.
 func Time(text string, zone *time.Location) (time.Time, error) {
+	return TimeIn(text, func() (*time.Location, error) { return zone, nil })
+}
+
+// TimeIn is Time for a zone that has to be looked up, which is done only if the text needs it.
+func TimeIn(text string, findZone func() (*time.Location, error)) (time.Time, error) {
 	normal := normalTime(text)
 	if normal == "" {
 		return time.Time{}, nil
@@ -41,7 +46,12 @@ func Time(text string, zone *time.Location) (time.Time, error) {
 			continue
 		case strings.Contains(layout, "Z07"):
 			return parsed, nil
-		case !strings.Contains(layout, "T"):
+		}
+		zone, err := findZone()
+		if err != nil {
+			return time.Time{}, err
+		}
+		if !strings.Contains(layout, "T") {
 			return FirstShowing(parsed, zone), nil
 		}
 		return onlyShowing(parsed, zone, text)
