@@ -2,11 +2,11 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"slotkeeper/booking/alert"
 	"slotkeeper/internal/app/alerts"
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/platform/pg"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -31,18 +31,16 @@ func (svc *Alerts) List(ctx context.Context, who auth.Actor) (AlertList, error) 
 	if err := who.Need(auth.Reader); err != nil {
 		return AlertList{}, err
 	}
-	open, err := svc.monitor.Open(ctx)
+	var open, cleared []alert.Alert
+	var reachSomebody bool
+	ctx = pg.WithReads(ctx)
+	err := pg.Together(ctx,
+		pg.Read(ctx, &open, svc.monitor.Open),
+		pg.Into(&cleared, func() ([]alert.Alert, error) { return svc.monitor.Cleared(ctx, clearedAlertsShown) }),
+		pg.Read(ctx, &reachSomebody, svc.outbox.AnyGetsAlerts),
+	)
 	if err != nil {
 		return AlertList{}, err
 	}
-	cleared, err := svc.monitor.Cleared(ctx, clearedAlertsShown)
-	if err != nil {
-		return AlertList{}, err
-	}
-	destinations, err := svc.outbox.List(ctx)
-	if err != nil {
-		return AlertList{}, err
-	}
-	reachSomebody := slices.ContainsFunc(destinations, outbox.Destination.GetsAlerts)
 	return AlertList{Open: open, Cleared: cleared, ReachNobody: !reachSomebody}, nil
 }
