@@ -351,7 +351,8 @@ func (p *practice) oweMessages(t *testing.T) {
 	p.takeDestinationsDown()
 	deliver(t, p.server, p.branch, olive.Custom("active", olive.Made))
 	p.server.Settle()
-	deliver(t, p.server, p.branch, olive.Custom("active", time.Now()).With("data.invitee.phone", "+44 20 7946 0000"))
+	deliver(t, p.server, p.branch, olive.Custom("active", time.Now()).
+		With("data.invitee.phone", "+44 20 7946 0000").With("data.metadata.user_id", "42"))
 
 	// After five failures the next alert is at twenty, so the few that come with the upgrade raise none.
 	wait.For(t, "each destination to fail five times", func() bool {

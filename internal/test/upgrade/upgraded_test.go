@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/app/demo/bodies"
 	"slotkeeper/internal/testkit/harness"
 	"slotkeeper/internal/testkit/standin"
@@ -97,7 +98,13 @@ func (u upgraded) checkOwedMessages(t *testing.T) {
 // checkMending takes the steps that the changelog gives for mending what version 0.1.0 misread.
 func (u upgraded) checkMending(t *testing.T) {
 	seen := len(u.newEvents())
+	canceler := func() booking.Party {
+		late := visit("Lars Late", dana, at(5, 12))
+		return booking.Or(harness.Fetch[booking.Booking](u.server.Client, bookingPath(late.CalendlyURI())).CanceledBy)
+	}
+	assert.Empty(t, canceler())
 	u.server.Run("replay", "--since", "720h")
+	assert.Equal(t, booking.ByInvitee, canceler())
 	for _, source := range []string{"clinic", "studio", "salon"} {
 		u.server.Run("source", "sync", source)
 	}
