@@ -52,11 +52,23 @@ func (destinationListCmd) Run(e *env, svc *app.App) error {
 	if err != nil {
 		return err
 	}
-	lines := []string{row("NAME", "KIND", "ADDRESS", "WAITING", "GIVEN UP", "TIMED", "STATE")}
+	table := [][]string{{"NAME", "KIND", "ADDRESS", "WAITING", "GIVEN UP", "TIMED", "STATE"}}
+	anyTimed := false
 	for _, d := range destinations {
-		lines = append(lines,
-			row(d.Name, d.Kind, d.Address, strconv.Itoa(d.Waiting), strconv.Itoa(d.GivenUp),
-				describeTimed(d), describeState(d)))
+		timedEvents := describeTimed(d)
+		anyTimed = anyTimed || timedEvents != ""
+		table = append(table, []string{
+			d.Name, d.Kind, d.Address, strconv.Itoa(d.Waiting), strconv.Itoa(d.GivenUp),
+			cmp.Or(timedEvents, "-"), describeState(d),
+		})
+	}
+	timedColumn := slices.Index(table[0], "TIMED")
+	var lines []string
+	for _, cells := range table {
+		if !anyTimed {
+			cells = slices.Delete(cells, timedColumn, timedColumn+1)
+		}
+		lines = append(lines, row(cells...))
 	}
 	return e.print(destinations, lines...)
 }
@@ -67,7 +79,7 @@ func describeTimed(d outbox.Destination) string {
 	if slices.Contains(d.Events, timed.Ended) {
 		words = append(words, "ended")
 	}
-	return cmp.Or(strings.Join(words, ","), "-")
+	return strings.Join(words, ",")
 }
 
 func describeState(d outbox.Destination) string {
