@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/business"
@@ -56,11 +55,7 @@ func (l *Ledger) setupToRead(ctx context.Context) (*setup, error) {
 	if known := l.readable.Load(); known != nil && known.token == token {
 		return known, nil
 	}
-	var loaded *setup
-	err = pgx.BeginTxFunc(ctx, l.db, oneSnapshot, func(tx pgx.Tx) error {
-		loaded, err = loadSetup(ctx, tx)
-		return err
-	})
+	loaded, err := loadSetup(ctx, l.db)
 	if err != nil {
 		return nil, err
 	}

@@ -31,8 +31,8 @@ func readToken(ctx context.Context, q pg.Querier) (uuid.UUID, error) {
 	return tokens[0], nil
 }
 
-// loadSetup needs a transaction in which the tables do not change.
-func loadSetup(ctx context.Context, tx pgx.Tx) (*setup, error) {
+// loadSetup takes a pool, or a transaction in which the tables do not change.
+func loadSetup(ctx context.Context, db pg.Batcher) (*setup, error) {
 	p := &setup{Business: &business.Business{}, erasures: booking.Erasures{}}
 	var identities []directory.Identity
 	relations := directory.Relations{Aliases: map[booking.HostID]booking.HostID{}, Accounts: map[string]string{}}
@@ -61,7 +61,7 @@ func loadSetup(ctx context.Context, tx pgx.Tx) (*setup, error) {
 		return err
 	})
 	queueBusiness(batch, p.Business)
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+	if err := pg.ReadSnapshot(ctx, db, batch); err != nil {
 		return nil, fmt.Errorf("read the hosts and the business: %w", err)
 	}
 	p.Directory = directory.New(identities, relations)

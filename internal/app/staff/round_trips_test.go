@@ -29,7 +29,7 @@ const (
 
 var fetchingPages = []string{"{online}/at-provider/cancel", "{request}/at-provider/confirm"}
 
-// countedPages has every route that takes a GET. crowdedPractice fills in the names.
+// countedPages has, with the other two lists, every route that takes a GET. crowdedPractice fills in the names.
 var countedPages = []string{
 	"/", "/account", "/my", "/my/feeds/n0/rotate", "/my/feeds/n0/remove",
 	"/calendar?date={tomorrow}", "/calendar?date={tomorrow}&host={host}", "/calendar?date={tomorrow}&view=week",
@@ -59,7 +59,7 @@ var countedPages = []string{
 	"/settings/users", "/settings/users/remove?email=sam@example.com", "/settings/users/unlink?email=sam@example.com",
 	"/settings/sso", "/settings/sso/remove", "/settings/tokens", "/settings/tokens/n0/remove",
 	"/settings/privacy", "/settings/privacy/erase?email=rhea.regular@example.com",
-	"/live", "/static/app.css",
+	"/live", "/static/app.css", "/login",
 }
 
 // countedRefusals are the pages that need a token which works once. They are tried without one.
@@ -68,61 +68,98 @@ var countedRefusals = []string{
 	"/sso/start", "/sso/return?state=used&code=used",
 }
 
-func TestNoPageMakesManyRoundTrips(t *testing.T) {
+func TestNoCrowdedPageMakesManyRoundTrips(t *testing.T) {
 	t.Parallel()
 	p := newCrowdedPractice(t)
 	p.names["tomorrow"] = stafftest.At(1, 0).Format("2006-01-02")
+	site := newCountedSite(t, p.Desk, stafftest.Admin, stafftest.Staff, hostUser)
 
-	// This instance does no background work, so all that passes the relay is a page's.
-	counter := relay.Start(t, p.Config.DatabaseURL)
-	cfg := p.Config
-	cfg.DatabaseURL = counter.URL
+	for _, page := range countedPages {
+		assert.True(t, site.visit(p.fill(page), maxRoundTrips), "%s is shown to nobody", page)
+	}
+	for _, page := range fetchingPages {
+		assert.True(t, site.visit(p.fill(page), maxRoundTripsToFetch), "%s is shown to nobody", page)
+	}
+	for _, page := range countedRefusals {
+		site.visit(page, maxRoundTrips)
+	}
+	for _, route := range site.router.Routes() {
+		if route.Method == http.MethodGet {
+			assert.True(t, site.visited[route.Path], "countedPages lacks %s", route.Path)
+		}
+	}
+}
+
+func TestNoEmptyPageMakesManyRoundTrips(t *testing.T) {
+	t.Parallel()
+	site := newCountedSite(t, stafftest.Start(t), stafftest.Admin, stafftest.Staff)
+	for _, page := range slices.Concat(countedPages, []string{"/calendar", "/calendar?view=week"}) {
+		if !strings.Contains(page, "{") {
+			site.visit(page, maxRoundTrips)
+		}
+	}
+}
+
+// countedSite serves the pages and does no background work, so all that passes its relay is a page's.
+type countedSite struct {
+	t      *testing.T
+	desk   *stafftest.Desk
+	relay  *relay.Relay
+	router *echo.Echo
+	// users is by address, and visited by route.
+	users   map[string]*visitor
+	visited map[string]bool
+}
+
+func newCountedSite(t *testing.T, desk *stafftest.Desk, emails ...string) *countedSite {
+	site := &countedSite{
+		t:       t,
+		desk:    desk,
+		relay:   relay.Start(t, desk.Config.DatabaseURL),
+		router:  echo.New(),
+		users:   map[string]*visitor{},
+		visited: map[string]bool{},
+	}
+	cfg := desk.Config
+	cfg.DatabaseURL = site.relay.URL
 	instance, err := app.Open(t.Context(), cfg)
 	require.NoError(t, err)
 	t.Cleanup(instance.Close)
-	router := echo.New()
-	staff.Mount(router, instance)
-	site := httptest.NewServer(router)
-	t.Cleanup(site.Close)
+	staff.Mount(site.router, instance)
+	server := httptest.NewServer(site.router)
+	t.Cleanup(server.Close)
 
-	untried := map[string]bool{}
-	for _, route := range router.Routes() {
-		if route.Method == http.MethodGet {
-			untried[route.Path] = true
-		}
-	}
-	users := map[string]*visitor{}
-	for _, email := range []string{stafftest.Admin, stafftest.Staff, hostUser} {
+	for _, email := range emails {
 		link, err := instance.Users.SignInLink(t.Context(), auth.Operator, email)
 		require.NoError(t, err)
-		users[email] = stranger(t, site.URL)
-		require.Equal(t, done, users[email].post(strings.TrimPrefix(link.URL, instance.PublicURL()), "").status)
+		site.users[email] = stranger(t, server.URL)
+		require.Equal(t, done, site.users[email].post(strings.TrimPrefix(link.URL, instance.PublicURL()), "").status)
 	}
-	users[stafftest.Admin].page("/") // The first page loads the business, and looks for overlaps with busy time.
+	return site
+}
 
-	for _, page := range slices.Concat(countedPages, fetchingPages, countedRefusals, []string{"/login"}) {
-		path := p.fill(page)
-		c := router.NewContext(nil, nil)
-		router.Router().Find(http.MethodGet, strings.Split(path, "?")[0], c)
-		delete(untried, c.Path())
+// visit checks the round trips of a path for each user, and reports whether any of them is shown it.
+func (site *countedSite) visit(path string, limit int) (wasShown bool) {
+	t := site.t
+	c := site.router.NewContext(nil, nil)
+	site.router.Router().Find(http.MethodGet, strings.Split(path, "?")[0], c)
+	site.visited[c.Path()] = true
 
-		limit := maxRoundTrips
-		if slices.Contains(fetchingPages, page) {
-			limit = maxRoundTripsToFetch
-		}
-		wasShown := slices.Contains(countedRefusals, page)
-		for email, user := range users {
-			counter.Take()
-			got := user.get(path)
-			trips := onWarmConnections(counter.Take())
-			assert.LessOrEqual(t, len(trips), limit, "%s for %s:\n%s", page, email, strings.Join(trips, "\n"))
-			assert.Less(t, got.status, http.StatusInternalServerError, "%s for %s", page, email)
-			wasShown = wasShown || got.status < http.StatusBadRequest
-			t.Logf("%d round trips: %s for %s (%d)", len(trips), page, email, got.status)
-		}
-		assert.True(t, wasShown, "%s is shown to nobody", page)
+	for email, user := range site.users {
+		// A page costs most just after a change, when nothing that the server remembers holds any more.
+		_, err := site.desk.DB.Exec(t.Context(), `
+			UPDATE directory_version SET token = gen_random_uuid();
+			UPDATE changelog_head SET revision = revision + 1`)
+		require.NoError(t, err)
+		site.relay.Take()
+		got := user.get(path)
+		trips := onWarmConnections(site.relay.Take())
+		assert.LessOrEqual(t, len(trips), limit, "%s for %s:\n%s", path, email, strings.Join(trips, "\n"))
+		assert.Less(t, got.status, http.StatusInternalServerError, "%s for %s", path, email)
+		wasShown = wasShown || got.status < http.StatusBadRequest
+		t.Logf("%d round trips: %s for %s (%d)", len(trips), path, email, got.status)
 	}
-	assert.Empty(t, untried, "routes that countedPages lacks")
+	return wasShown
 }
 
 // onWarmConnections describes round trips, without those that only a new or a long idle connection makes.

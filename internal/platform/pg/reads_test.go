@@ -84,3 +84,19 @@ func TestReads(t *testing.T) {
 		assert.Error(t, othersErr)
 	})
 }
+
+func TestASnapshotIsOneTransactionThatEnds(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t)
+	var isolation string
+	batch := &pgx.Batch{}
+	batch.Queue(`SHOW transaction_isolation`).QueryRow(func(row pgx.Row) error { return row.Scan(&isolation) })
+	require.NoError(t, pg.ReadSnapshot(t.Context(), db, batch))
+	assert.Equal(t, "repeatable read", isolation)
+
+	batch = &pgx.Batch{}
+	batch.Queue(`CREATE TABLE written ()`)
+	require.ErrorContains(t, pg.ReadSnapshot(t.Context(), db, batch), "read-only transaction")
+	_, err := db.Exec(t.Context(), `CREATE TABLE written ()`)
+	assert.NoError(t, err, "the pool has kept the failed transaction")
+}
