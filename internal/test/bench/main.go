@@ -35,6 +35,7 @@ var groups = []group{
 	{"feeds", measureFeeds},
 	{"outbox", measureOutbox},
 	{"distant", measureDistant},
+	{"pages", measurePages},
 	{"blocks", measureBlocks},
 	{"footprint", measureFootprint},
 	{"chores", measureChores},

@@ -109,14 +109,30 @@ func (l *lab) measureReads(small, large *product, last bodies.Booking) {
 	comparePath("Search for a common word", "/bookings?q=mail")
 	comparePath("Search for a phone number", "/bookings?q=07700+900123")
 	comparePath("API, a rare service", "/api/v1/bookings?service=Sauna")
-	comparePath("API, a month's report", "/api/v1/reports/summary?from="+tomorrow.Format(time.DateOnly)+
-		"&to="+tomorrow.AddDate(0, 1, 0).Format(time.DateOnly))
+	month := "/api/v1/reports/summary?from=" + tomorrow.Format(time.DateOnly) +
+		"&to=" + tomorrow.AddDate(0, 1, 0).Format(time.DateOnly)
+	expectSameTotals(small, large, month)
+	comparePath("A month's report, on the same rows", month)
 	comparePath("Page: a guest", "/bookings/"+booking.ID(last.CalendlyURI()).String()+"/guest")
 	comparePath("Page: needs attention", "/")
 	comparePath("Page: calendar", "/calendar?date="+tomorrow.Format(time.DateOnly))
 	comparePath("Page: bookings", "/bookings")
 	comparePath("Page: a booking", "/bookings/"+booking.ID(last.CalendlyURI()).String())
 	comparePath("Page: deliveries", "/deliveries")
+}
+
+// expectSameTotals ends the benchmark unless a report counts the same bookings at both servers.
+func expectSameTotals(small, large *product, path string) {
+	type summary struct {
+		Total struct {
+			Visits int `json:"visits"`
+		} `json:"total"`
+	}
+	inSmall := harness.Fetch[summary](small.Client, path).Total.Visits
+	inLarge := harness.Fetch[summary](large.Client, path).Total.Visits
+	if inSmall == 0 || inSmall != inLarge {
+		failf("%s counts %d visits in the small ledger and %d in the large", path, inSmall, inLarge)
+	}
 }
 
 // lastPage returns the path of a page of the API's list that begins shortly before the last booking.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/auth"
 	"slotkeeper/internal/testkit/stafftest"
 	"slotkeeper/internal/testkit/standin"
@@ -56,6 +57,11 @@ func TestTurningProtectionOnAndOff(t *testing.T) {
 
 	b.visit("/protection")
 	b.sees("2 of 6 protected")
+	// A host whom no provider has named is shown by their address.
+	address := "benedict.baker-whitfield@physiotherapy.harbourside.example"
+	require.NoError(t, d.Hosts.Set(t.Context(), auth.Operator, host.ID.String(), ledger.HostSettings{Name: &address}))
+	b.visit("/protection")
+	b.sees(address)
 	b.check("protection-mixed")
 	calcom.Edit(func() { calcom.FeedsUnreachable = true })
 	b.press("Check now")
