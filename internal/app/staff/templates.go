@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
+	"regexp"
 	"strconv"
 	"sync"
 
@@ -28,6 +29,7 @@ var templateFuncs = template.FuncMap{
 	"status":      statusPill,
 	"delivered":   deliveryPill,
 	"sentence":    sentence,
+	"breakable":   breakable,
 	"decided":     describeDecision,
 	"event":       eventName,
 	"kind":        destinationKindNamed,
@@ -51,6 +53,19 @@ var templateFuncs = template.FuncMap{
 
 func percent(fraction float64) string {
 	return strconv.FormatFloat(100*fraction, 'f', 2, 64) + "%"
+}
+
+// addressJoint matches a mark inside an e-mail or web address, with the character after it.
+var addressJoint = regexp.MustCompile(`[@./][\pL\pN]`)
+
+// longWord matches what may not fit in a table's column. A shorter word, such as Cal.com, stays whole.
+var longWord = regexp.MustCompile(`\S{20,}`)
+
+// breakable lets a narrow column break the addresses in a text between their parts, rather than mid-word.
+func breakable(text string) template.HTML {
+	markJoints := func(word string) string { return addressJoint.ReplaceAllString(word, "<wbr>$0") }
+	marked := longWord.ReplaceAllStringFunc(template.HTMLEscapeString(text), markJoints)
+	return template.HTML(marked) //nolint:gosec // the text is escaped
 }
 
 // ariaCurrent is the attribute that marks a link to the present page, or nothing.

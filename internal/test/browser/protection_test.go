@@ -57,11 +57,12 @@ func TestTurningProtectionOnAndOff(t *testing.T) {
 
 	b.visit("/protection")
 	b.sees("2 of 6 protected")
-	// A host whom no provider has named is shown by their address.
-	address := "benedict.baker-whitfield@physiotherapy.harbourside.example"
+	// A host who is shown by a long address has it broken between its parts, and it stays text.
+	address := "<b>benedict.baker-whitfield@physiotherapy.harbourside.example"
 	require.NoError(t, d.Hosts.Set(t.Context(), auth.Operator, host.ID.String(), ledger.HostSettings{Name: &address}))
 	b.visit("/protection")
 	b.sees(address)
+	assert.Contains(t, eval[string](b, "document.body.innerHTML"), "whitfield<wbr>@physiotherapy<wbr>.harbourside")
 	b.check("protection-mixed")
 	calcom.Edit(func() { calcom.FeedsUnreachable = true })
 	b.press("Check now")
