@@ -61,6 +61,8 @@ type listener struct {
 	report  Reporter
 	// at can be ahead of the file, by events that were not asked for.
 	at position
+	// stuck is the event that the handler has not taken, if there is one.
+	stuck stuckEvent
 }
 
 // Run forwards events until ctx ends. They go one at a time and in order, each until the handler takes it.
@@ -119,7 +121,7 @@ func Run(ctx context.Context, cfg Config, report Reporter) error {
 	return l.follow(ctx)
 }
 
-// follow opens the stream again whenever it ends.
+// follow opens the stream again whenever it ends, and whenever the handler has not taken an event.
 func (l *listener) follow(ctx context.Context) error {
 	wait := firstWait
 	toldOf := ""
@@ -131,9 +133,11 @@ func (l *listener) follow(ctx context.Context) error {
 				l.report.Notice(fmt.Sprintf("The server is back. Going on after event %d.", l.at.Seq))
 			}
 			toldOf = ""
-			wait = firstWait
-			err = eachEvent(stream, func(event changelog.Event, body []byte) error { return l.forward(ctx, event, body) })
+			err = eachFrame(stream, func(next frame) error { return l.forward(ctx, next) })
 			stream.Close()
+			if l.stuck.failures <= 1 {
+				wait = firstWait
+			}
 			// If saving is what ended the stream, it fails here again, and ends the run.
 			if err := l.file.save(l.at); err != nil {
 				return err
@@ -146,7 +150,7 @@ func (l *listener) follow(ctx context.Context) error {
 			return l.cannotFollow(err)
 		}
 		// That a stream has ended is no news: the server drops one that waits long for the handler.
-		isNews := !wasOpen || !isDropped(err)
+		isNews := !wasOpen || !(isDropped(err) || errors.Is(err, errNotTaken))
 		if isNews && err.Error() != toldOf {
 			toldOf = err.Error()
 			l.report.Notice(fmt.Sprintf("Cannot follow %s: %v. Trying again.", l.server.url, err))
@@ -172,39 +176,6 @@ func (l *listener) cannotFollow(err error) error {
 		hint = "check --token-file"
 	}
 	return fmt.Errorf("cannot follow %s (%s): %w", l.server.url, hint, err)
-}
-
-// forward returns once the handler has taken the event, or at once if it was not asked for.
-func (l *listener) forward(ctx context.Context, event changelog.Event, body []byte) error {
-	if !l.handler.Wants(event) {
-		l.at = positionOf(event)
-		return nil
-	}
-	wait := firstWait
-	toldOf := ""
-	for ctx.Err() == nil {
-		// An attempt that is under way is seen through, so that Ctrl-C causes no repeat.
-		attempt := l.handler.Post(context.WithoutCancel(ctx), event, body)
-		if attempt.Outcome == outbox.Sent {
-			l.at = positionOf(event)
-			err := l.file.save(l.at)
-			l.report.Attempted(event, attempt)
-			return err
-		}
-		if attempt.Cause != toldOf {
-			l.report.Attempted(event, attempt)
-		}
-		if toldOf == "" {
-			l.report.Notice(fmt.Sprintf("Event %d is tried again until the handler answers 2xx, and later ones wait. "+
-				"To skip it, start again with --after %[1]d.", event.Seq))
-		}
-		toldOf = attempt.Cause
-		if err := sleep(ctx, wait); err != nil {
-			return err
-		}
-		wait = min(2*wait, longestWait)
-	}
-	return ctx.Err()
 }
 
 func sleep(ctx context.Context, duration time.Duration) error {

@@ -1,17 +1,20 @@
 package listen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 
+	"slotkeeper/booking/timed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/input"
 )
@@ -87,7 +90,15 @@ func (l *listener) resume(ctx context.Context) (io.ReadCloser, error) {
 
 // openAtPosition checks the position's event after it has opened the stream, which a later rewind would end.
 func (l *listener) openAtPosition(ctx context.Context) (io.ReadCloser, error) {
-	stream, err := l.server.openStream(ctx, url.Values{"after": {strconv.FormatInt(l.at.Seq, 10)}})
+	options := l.handler.Options()
+	query := url.Values{
+		"after":  {cmp.Or(l.at.Frame, strconv.FormatInt(l.at.Seq, 10))},
+		"before": options.Before,
+	}
+	if slices.Contains(options.Events, timed.Ended) {
+		query.Set("ended", "true")
+	}
+	stream, err := l.server.openStream(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -173,21 +173,31 @@ func (s *server) head(ctx context.Context) (int64, error) {
 
 var errStreamEnded = errors.New("the stream has ended")
 
-// eachEvent calls handle with each event of a stream and its JSON, until either fails. It never returns nil.
-func eachEvent(stream io.Reader, handle func(event changelog.Event, body []byte) error) error {
-	for frame, err := range ssereader.Read(stream, &ssereader.ReadConfig{MaxEventSize: maxEventBytes}) {
+// frame is one message of a stream. One with no body gives only a place to resume from.
+type frame struct {
+	id    string
+	event changelog.Event
+	// body is the event's JSON.
+	body []byte
+}
+
+// eachFrame calls handle with each frame of a stream, until either fails. It never returns nil.
+func eachFrame(stream io.Reader, handle func(frame) error) error {
+	for message, err := range ssereader.Read(stream, &ssereader.ReadConfig{MaxEventSize: maxEventBytes}) {
 		if err != nil {
 			return fmt.Errorf("read the stream: %w", err)
 		}
-		if frame.Data == "" {
+		if message.LastEventID == "" {
 			continue
 		}
-		body := []byte(frame.Data)
-		var event changelog.Event
-		if err := json.Unmarshal(body, &event); err != nil {
-			return fmt.Errorf("read event %s: %w", frame.LastEventID, err)
+		next := frame{id: message.LastEventID}
+		if message.Data != "" {
+			next.body = []byte(message.Data)
+			if err := json.Unmarshal(next.body, &next.event); err != nil {
+				return fmt.Errorf("read event %s: %w", next.id, err)
+			}
 		}
-		if err := handle(event, body); err != nil {
+		if err := handle(next); err != nil {
 			return err
 		}
 	}

@@ -26,17 +26,28 @@ const (
 	fileMode   = 0o600
 )
 
-// position is the last event that has been dealt with.
+// position is the last event of the change log that has been dealt with.
 type position struct {
 	Seq int64 `json:"seq"`
 	// ID tells that event from another with its number, as after a restore. It is zero if the event was not seen.
 	ID uuid.UUID `json:"id,omitzero"`
 	// Time is from when events are still owed, if the number turns out to mean nothing to the server.
 	Time time.Time `json:"time,omitzero"`
+	// Frame is the id of the stream's last frame, which also says how far the timed events have come.
+	Frame string `json:"frame,omitempty"`
 }
 
 func positionOf(event changelog.Event) position {
 	return position{Seq: event.Seq, ID: event.ID, Time: event.Timestamp}
+}
+
+// past returns the position after a frame. A timed event has no number, and so moves only the frame.
+func (p position) past(done frame) position {
+	if done.event.Origin != changelog.Clock {
+		p = positionOf(done.event)
+	}
+	p.Frame = done.id
+	return p
 }
 
 // loadSecret returns the folder's signing secret, and makes one the first time. All

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,13 +19,15 @@ import (
 )
 
 type listenCmd struct {
-	URL       string `required:"" placeholder:"SERVER" help:"The server whose events to follow, such as http://127.0.0.1:8080."`
-	TokenFile string `required:"" placeholder:"FILE" help:"File with an API token; a reader's will do. - is standard input."`
-	ForwardTo string `required:"" placeholder:"URL" help:"Your handler, such as http://127.0.0.1:3000/hooks."`
-	Events    string `placeholder:"A,B" help:"The types of event to post, such as booking.created or alert.* (default: as for a webhook)."`
-	Imports   bool   `help:"Also post the events that an import causes."`
-	After     string `env:"-" placeholder:"SEQ" help:"Begin after this event; 0 is the oldest that is kept, and now skips all (default: where it stopped, or else now)."`
-	StateDir  string `placeholder:"DIR" help:"Folder for the secret and the position (default: slotkeeper-listen in your state folder)."`
+	URL       string   `required:"" placeholder:"SERVER" help:"The server whose events to follow, such as http://127.0.0.1:8080."`
+	TokenFile string   `required:"" placeholder:"FILE" help:"File with an API token; a reader's will do. - is standard input."`
+	ForwardTo string   `required:"" placeholder:"URL" help:"Your handler, such as http://127.0.0.1:3000/hooks."`
+	Events    string   `placeholder:"A,B" help:"The types of event to post, such as booking.created or alert.* (default: as for a webhook)."`
+	Before    []string `env:"-" sep:"none" placeholder:"24h" help:"Also post booking.upcoming this long before each booking. Repeat the flag for more."`
+	Ended     bool     `help:"Also post booking.ended."`
+	Imports   bool     `help:"Also post the events that an import causes."`
+	After     string   `env:"-" placeholder:"SEQ" help:"Begin after this event; 0 is the oldest that is kept, and now skips all (default: where it stopped, or else now)."`
+	StateDir  string   `placeholder:"DIR" help:"Folder for the secret and the position (default: slotkeeper-listen in your state folder)."`
 }
 
 func (c *listenCmd) Run(e *env) error {
@@ -36,11 +39,15 @@ func (c *listenCmd) Run(e *env) error {
 	if c.StateDir != "" {
 		stateDir = kong.ExpandPath(c.StateDir)
 	}
+	options := outbox.Options{Events: []string{c.Events}, Before: c.Before, Imports: c.Imports}
+	if c.Ended { // without the flag, --events may still name it
+		options.Ended = &c.Ended
+	}
 	cfg := listen.Config{
 		Server:    c.URL,
 		Token:     token,
 		ForwardTo: c.ForwardTo,
-		Options:   outbox.Options{Events: []string{c.Events}, Imports: c.Imports},
+		Options:   options,
 		After:     c.After,
 		StateDir:  stateDir,
 	}
@@ -65,6 +72,7 @@ type forwarded struct {
 	ID      uuid.UUID      `json:"id"`
 	Seq     int64          `json:"seq"`
 	Type    string         `json:"type"`
+	Before  string         `json:"before,omitempty"`
 	Subject string         `json:"subject"`
 	Outcome outbox.Outcome `json:"outcome"`
 	Status  int            `json:"status"`
@@ -86,12 +94,17 @@ func (p listenPrinter) Attempted(event changelog.Event, attempt outbox.Attempt) 
 			result += fmt.Sprintf(" (%.*s)", maxShownReply, reply)
 		}
 	}
-	line := fmt.Sprintf("%s  %4d  %-19s  %-36s  %s",
-		attempt.At.Local().Format(time.TimeOnly), event.Seq, event.Type, cmp.Or(subject, "-"), result)
+	number := strconv.FormatInt(event.Seq, 10)
+	if event.Origin == changelog.Clock { // it has no number
+		number = cmp.Or(event.Before, "-")
+	}
+	line := fmt.Sprintf("%s  %4s  %-19s  %-36s  %s",
+		attempt.At.Local().Format(time.TimeOnly), number, event.Type, cmp.Or(subject, "-"), result)
 	value := forwarded{
 		ID:      event.ID,
 		Seq:     event.Seq,
 		Type:    event.Type,
+		Before:  event.Before,
 		Subject: subject,
 		Outcome: attempt.Outcome,
 		Status:  attempt.Status,
