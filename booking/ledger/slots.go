@@ -85,7 +85,9 @@ const selectOverlappingSlots = `
 const selectOverlappingRoomSlots = `
 	SELECT found.*
 	FROM unnest($1::int[], $2::timestamptz[], $3::timestamptz[]) span (room, starts, ends),
-	bound_box(slot_area(span.room, span.starts, span.ends), slot_area(span.room - $4, span.starts, span.ends)) area,
+	LATERAL (
+		SELECT bound_box(slot_area(room, starts, ends), slot_area(room - $4, starts, ends)) AS area OFFSET 0
+	) units,
 	LATERAL (
 		SELECT ` + slotColumns + ` FROM slots
 		WHERE status = 'active' AND slot_area(resource_id, starts_at, ends_at) && area
@@ -139,15 +141,10 @@ func findSlots(
 	for _, search := range searches {
 		search(batch, timeline, &found)
 	}
-	if err := sendReads(ctx, q, batch); err != nil {
+	if err := pg.ReadBatch(ctx, q, batch); err != nil {
 		return nil, fmt.Errorf("look for overlapping slots: %w", err)
 	}
 	return found, nil
-}
-
-// sendReads sends a batch that changes nothing.
-func sendReads(ctx context.Context, q pg.Batcher, batch *pgx.Batch) error {
-	return q.SendBatch(ctx, batch).Close()
 }
 
 func queueTakenSlots(batch *pgx.Batch, timeline booking.Timeline, found *[]booking.Slot) {

@@ -7,7 +7,7 @@
 // The job is a worker. It turns the events beyond the cursor into messages, which are rows of the table
 // outbox (fanout.go), picks those that are due (queue.go), has the destination's Kind send each of them,
 // and records the outcomes (record.go). Messages with the same subject go one at a time, in order.
-// Workers share their round trips to the database (trips.go).
+// Workers share their round trips to the database (trips.go). A worker also queues the events that the clock causes (timers.go).
 package outbox
 
 import (
@@ -59,7 +59,7 @@ type Outbox struct {
 
 	cursors    cursors
 	backlogsMu sync.Mutex
-	backlogs   map[int32]*backlog // by destination
+	backlogs   map[int32]backlog // by destination
 }
 
 // New returns an outbox, which sends while cfg.Jobs runs.
@@ -71,7 +71,7 @@ func New(cfg Config) *Outbox {
 		timing:   defaultTiming,
 		trips:    newTrips(cfg.DB),
 		cursors:  cursors{seen: map[int32]int64{}},
-		backlogs: map[int32]*backlog{},
+		backlogs: map[int32]backlog{},
 	}
 	cfg.Jobs.Handle(job.Kind{
 		Name:        jobKind,
