@@ -57,13 +57,18 @@ func (c *clinic) book(guests ...string) {
 	}
 }
 
-func (c *clinic) bookAt(guest string, start, end time.Time) {
+func (c *clinic) bookAt(guest string, start, end time.Time) bodies.Booking {
 	b := bodies.Booking{
 		ID: guest, Title: "<Visit> & more", Start: start, End: end, Made: time.Now(),
 		Hosts:   []bodies.Person{{Name: "Dr Lee", Email: "lee@example.com"}},
 		Invitee: bodies.Person{Name: guest, Email: guest + "@example.com"},
 	}
-	require.Equal(c.t, http.StatusAccepted, c.source.Send(c.t, b.CalcomCreated().JSON()))
+	c.send(b.CalcomCreated())
+	return b
+}
+
+func (c *clinic) send(body bodies.Body) {
+	require.Equal(c.t, http.StatusAccepted, c.source.Send(c.t, body.JSON()))
 	c.Settle(c.t)
 }
 

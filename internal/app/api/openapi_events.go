@@ -70,7 +70,7 @@ func (e eventType) schemaName() string {
 var envelopeDocs = map[string]string{
 	"id":        "The same at every attempt: drop repeats by it",
 	"seq":       "Its number in the change log, or 0 if it is not from there",
-	"timestamp": "When it happened",
+	"timestamp": "When it happened, or was due",
 	"origin":    "What caused it",
 }
 

@@ -64,17 +64,24 @@ func (f *fixture) addWebhook(name string, handler http.Handler, options outbox.O
 	require.NoError(f.t, err)
 }
 
-// actOutBookingExamples does what the examples of bookings' events tell of.
-func actOutBookingExamples(f *fixture) {
-	send := func(b bodies.Booking, trigger string) {
-		f.made = f.made.Add(time.Second)
-		f.send(b.Calcom(trigger, f.made).With("payload.metadata.user_id", "42"))
-	}
-	first := bodies.Booking{
-		ID: "bFJe", EventType: "check-up", Title: "Check-up", Location: "1 High St", Start: ten, End: ten.Add(time.Hour),
+func exampleVisit(id string, start time.Time) bodies.Booking {
+	return bodies.Booking{
+		ID: id, EventType: "check-up", Title: "Check-up", Location: "1 High St", Start: start, End: start.Add(time.Hour),
 		Hosts:   []bodies.Person{{Name: "Dr Lee", Email: "lee@example.com"}},
 		Invitee: bodies.Person{Name: "Ann Ito", Email: "ann@example.com"},
 	}
+}
+
+// exampleBody is a webhook that is dated after the one before.
+func (f *fixture) exampleBody(b bodies.Booking, trigger string) bodies.Body {
+	f.made = f.made.Add(time.Second)
+	return b.Calcom(trigger, f.made).With("payload.metadata.user_id", "42")
+}
+
+// actOutBookingExamples does what the examples of bookings' events tell of.
+func actOutBookingExamples(f *fixture) {
+	send := func(b bodies.Booking, trigger string) { f.send(f.exampleBody(b, trigger)) }
+	first := exampleVisit("bFJe", ten)
 	send(first, bodies.Requested)
 	send(first, bodies.Created)
 	f.call(auth.Admin, "POST /time-off", `{"host": 1, "starts_at": "2130-03-04", "ends_at": "2130-03-05"}`).created(f.t)
@@ -86,6 +93,12 @@ func actOutBookingExamples(f *fixture) {
 	second.End = first.End.AddDate(0, 0, 1)
 	send(second, bodies.Rescheduled)
 	f.send(second.CalcomNoShow(true, time.Now()))
+}
+
+func actOutTimedExamples(f *fixture) {
+	due := time.Now().Add(2 * time.Second)
+	f.send(f.exampleBody(exampleVisit("t7Wn", due.Add(24*time.Hour)), bodies.Created))
+	f.send(f.exampleBody(exampleVisit("k2Rd", due.Add(-time.Hour)), bodies.Created))
 }
 
 func actOutOtherExamples(f *fixture, crm *firstOfEachType) {
@@ -142,8 +155,10 @@ func TestEachEventIsSentAsItsExampleAndSchemaSay(t *testing.T) {
 	require.ElementsMatch(t, slices.Concat(offered, []string{outbox.TestType}), slices.Collect(maps.Keys(spec.Webhooks)))
 
 	crm := &firstOfEachType{t: t}
-	f.addWebhook("crm", crm, outbox.Options{Events: offered})
+	f.addWebhook("crm", crm, outbox.Options{Events: offered, Before: []string{"24h"}})
 	actOutBookingExamples(f)
+	crm.await(booking.EventUpdated)
+	actOutTimedExamples(f)
 	actOutOtherExamples(f, crm)
 
 	for eventType, webhook := range spec.Webhooks {

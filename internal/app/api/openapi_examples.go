@@ -13,6 +13,7 @@ import (
 	"slotkeeper/booking"
 	"slotkeeper/booking/alert"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/booking/timed"
 	"slotkeeper/webhook/outbox"
 )
 
@@ -23,7 +24,9 @@ var (
 )
 
 // eventTypes lists every type of event that Slotkeeper sends.
-func eventTypes() []eventType { return slices.Concat(bookingEventTypes(), otherEventTypes()) }
+func eventTypes() []eventType {
+	return slices.Concat(bookingEventTypes(), timedEventTypes(), otherEventTypes())
+}
 
 // describe makes the description of a type from an example's data.
 func describe[Data any](name string, seq int64, origin changelog.Origin, summary string, data Data) eventType {
@@ -106,6 +109,19 @@ func bookingEventTypes() []eventType {
 		describe(booking.EventUpdated, 817, changelog.Webhook,
 			"A booking has changed in any other way", missed),
 	}
+}
+
+func timedEventTypes() []eventType {
+	upcoming := describe(timed.Upcoming, 0, changelog.Clock,
+		"A confirmed booking starts after the lead time in before. It is sent only if asked for",
+		exampleBooking("calcom:t7Wn", exampleStart, booking.StatusActive, 1))
+	upcoming.example.Before = "24h"
+	upcoming.example.Timestamp = exampleStart.Add(-24 * time.Hour)
+
+	over := exampleBooking("calcom:k2Rd", exampleStart, booking.StatusActive, 1)
+	ended := describe(timed.Ended, 0, changelog.Clock, "A confirmed booking has ended. It is sent only if asked for", over)
+	ended.example.Timestamp = *over.EndsAt
+	return []eventType{upcoming, ended}
 }
 
 // sourceMessage is the data of an event.received.

@@ -13,6 +13,10 @@ type Holds<Claim extends true> = Claim;
 export type Claims = [
   Holds<Same<Booking["status"], "pending" | "active" | "conflict" | "canceled">>,
   Holds<Same<Booking["cancel_kind"], "canceled" | "rescheduled" | "rejected" | "released" | null>>,
+  Holds<Same<Booking["canceled_by"], "invitee" | "host" | null>>,
+  Holds<Same<Booking["reschedule_requested"], boolean>>,
+  Holds<Same<Booking["appointment_id"], string>>,
+  Holds<Same<Schemas["Payment"]["id"], string>>,
   Holds<Same<Booking["location_kind"], "address" | "phone" | "online" | "other" | "">>,
   Holds<Same<Booking["starts_at"], string | null>>,
   Holds<Same<Booking["metadata"], Record<string, string>>>,
@@ -21,6 +25,8 @@ export type Claims = [
   Holds<Same<Schemas["Problem"]["obstacles"], Schemas["Obstacle"][] | undefined>>,
 
   Holds<Same<Outgoing<"booking.canceled">["data"], Booking>>,
+  Holds<Same<Outgoing<"booking.ended">["data"], Booking>>,
+  Holds<Same<Outgoing<"booking.upcoming">["before"], string>>,
   Holds<Same<Outgoing<"alert.raised">["data"], Schemas["Alert"]>>,
   Holds<Same<Outgoing<"destination.test">["data"], { destination: string }>>,
   Holds<Same<Schemas["OutgoingEvent"]["type"], keyof webhooks>>,
