@@ -83,16 +83,19 @@ func actOutBookingExamples(f *fixture) {
 	send := func(b bodies.Booking, trigger string) { f.send(f.exampleBody(b, trigger)) }
 	first := exampleVisit("bFJe", ten)
 	send(first, bodies.Requested)
+	f.send(f.exampleBody(first, bodies.Paid).
+		With("payload.price", 5000).
+		With("payload.metadata", bodies.Body{"externalId": "pi_3Nq8"}))
 	send(first, bodies.Created)
 	f.call(auth.Admin, "POST /time-off", `{"host": 1, "starts_at": "2130-03-04", "ends_at": "2130-03-05"}`).created(f.t)
 	require.Equal(f.t, http.StatusNoContent, f.call(auth.Admin, "DELETE /time-off/1", "").status)
+	f.send(f.exampleBody(first, bodies.Canceled).With("payload.requestReschedule", true))
 	second := first
 	second.ID = "9xQa"
 	second.From = &first
 	second.Start = first.Start.AddDate(0, 0, 1)
 	second.End = first.End.AddDate(0, 0, 1)
 	send(second, bodies.Rescheduled)
-	f.send(second.CalcomNoShow(true, time.Now()))
 }
 
 func actOutTimedExamples(f *fixture) {
@@ -157,7 +160,7 @@ func TestEachEventIsSentAsItsExampleAndSchemaSay(t *testing.T) {
 	crm := &firstOfEachType{t: t}
 	f.addWebhook("crm", crm, outbox.Options{Events: offered, Before: []string{"24h"}})
 	actOutBookingExamples(f)
-	crm.await(booking.EventUpdated)
+	crm.await(booking.EventRescheduled)
 	actOutTimedExamples(f)
 	actOutOtherExamples(f, crm)
 

@@ -75,40 +75,49 @@ func exampleBooking(uri string, start time.Time, status booking.Status, version 
 	}
 }
 
-// bookingEventTypes follow a request that is confirmed, falls in time off for a while, is moved, and is missed.
+// bookingEventTypes follow a request that is paid and confirmed, and falls in time off for a while.
+// Its host then asks for another time, which the guest chooses.
 func bookingEventTypes() []eventType {
 	const firstURI, secondURI = "calcom:bFJe", "calcom:9xQa"
 	requested := exampleBooking(firstURI, exampleStart, booking.StatusPending, 1)
-	created := exampleBooking(firstURI, exampleStart, booking.StatusActive, 2)
-	conflicted := exampleBooking(firstURI, exampleStart, booking.StatusConflict, 3)
+	paid := nextVersion(requested, booking.StatusPending)
+	paid.Payment = &booking.Payment{Amount: 5000, Currency: "usd", Paid: true, ID: "pi_3Nq8"}
+	created := nextVersion(paid, booking.StatusActive)
+	conflicted := nextVersion(created, booking.StatusConflict)
 	conflicted.ConflictCauses = []booking.Cause{{Kind: booking.CauseTimeOff, Name: "Dr Lee"}}
-	activated := exampleBooking(firstURI, exampleStart, booking.StatusActive, 4)
-	canceled := exampleBooking(firstURI, exampleStart, booking.StatusCanceled, 5)
-	canceled.CancelKind = new(booking.KindRescheduled)
-	canceled.RescheduledTo = new(secondURI)
+	activated := nextVersion(conflicted, booking.StatusActive)
+	activated.ConflictCauses = []booking.Cause{}
+	canceled := nextVersion(activated, booking.StatusCanceled)
+	canceled.CancelKind = new(booking.KindCanceled)
+	canceled.CanceledBy = new(booking.ByHost)
+	canceled.RescheduleRequested = true
 	moved := exampleBooking(secondURI, exampleStart.AddDate(0, 0, 1), booking.StatusActive, 1)
 	moved.RescheduledFrom = new(firstURI)
 	moved.AppointmentID = created.ID
-	missed := moved
-	missed.NoShow = true
-	missed.Version = 2
+	moved.Payment = paid.Payment
 
 	return []eventType{
 		describe(booking.EventRequested, 811, changelog.Webhook,
 			"A booking is first seen, and waits to be confirmed", requested),
-		describe(booking.EventCreated, 812, changelog.Webhook,
+		describe(booking.EventUpdated, 812, changelog.Webhook,
+			"A booking has changed in a way that no other type covers", paid),
+		describe(booking.EventCreated, 813, changelog.Webhook,
 			"A booking is confirmed, and replaces no other", created),
-		describe(booking.EventConflicted, 813, changelog.Staff,
+		describe(booking.EventConflicted, 814, changelog.Staff,
 			"An active booking has come into conflict; conflict_causes says why", conflicted),
-		describe(booking.EventActivated, 814, changelog.Staff,
+		describe(booking.EventActivated, 815, changelog.Staff,
 			"A booking is no longer in conflict", activated),
-		describe(booking.EventCanceled, 815, changelog.Webhook,
-			"A booking is canceled; cancel_kind tells a move from a loss", canceled),
-		describe(booking.EventRescheduled, 816, changelog.Webhook,
+		describe(booking.EventCanceled, 816, changelog.Webhook,
+			"A booking is canceled; cancel_kind and reschedule_requested tell a move from a loss", canceled),
+		describe(booking.EventRescheduled, 817, changelog.Webhook,
 			"A confirmed booking replaces another, or has a new time", moved),
-		describe(booking.EventUpdated, 817, changelog.Webhook,
-			"A booking has changed in any other way", missed),
 	}
+}
+
+func nextVersion(b booking.Booking, status booking.Status) booking.Booking {
+	b.Status = status
+	b.Version++
+	return b
 }
 
 func timedEventTypes() []eventType {

@@ -127,6 +127,9 @@ func TestThePageLeadsFromTheDemoToAWorkingHandler(t *testing.T) {
 	seq, err := strconv.Atoi(listenLog.WaitForMatch(`(\d+) +booking.created +` + booked.ID + ` +204`))
 	require.NoError(t, err)
 
+	list := `curl -H "Authorization: Bearer $(cat token.txt)" http://` + r.server + "/api/v1/bookings?metadata.user_id=42"
+	assert.Equal(t, 1, strings.Count(harness.MustRun(t, r.shell(list)), `"appointment_id"`))
+
 	const madeUp = `{"id": "made-up", "type": "destination.test", "data": {}}`
 	assert.Equal(t, http.StatusUnauthorized, r.post("whsec_YW5vdGhlciBzZWNyZXQ=", madeUp))
 	handlerLog.WaitFor("refused: ")
