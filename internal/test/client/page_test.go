@@ -149,6 +149,15 @@ func TestThePageLeadsFromTheDemoToAWorkingHandler(t *testing.T) {
 	assert.Contains(t, handlerLog.Text(), "repeat dropped")
 	assert.Equal(t, 1, strings.Count(handlerLog.Text(), "booking.created: Ann"))
 
+	assert.Zero(t, listener.Stop())
+	listener, listenLog = r.terminal(listenCommand + " --before 24h --ended")
+	listenLog.WaitFor("booking.upcoming, booking.ended")
+	tomorrow := time.Now().Add(24*time.Hour + 3*time.Second).Format(time.RFC3339)
+	move := strings.Replace(r.block("/move"), `"2035-03-06 14:00"`, `"`+tomorrow+`", "force": true`, 1)
+	harness.MustRun(t, r.shell(move))
+	listenLog.WaitForMatch(`(24h +booking.upcoming +` + booked.ID + ` +204)`)
+	handlerLog.WaitFor("booking.upcoming: Ann")
+
 	// A new demo has another token and another history.
 	demo.Stop()
 	listenLog.WaitFor("Trying again")

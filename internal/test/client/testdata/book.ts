@@ -37,7 +37,7 @@ assert.equal(taken.error?.status, 409);
 assert.equal(taken.error.obstacles?.[0]?.booking, booked.data.id);
 
 const listed = await api.GET("/api/v1/bookings", {
-  params: { query: { status: ["active", "conflict"], no_show: false } },
+  params: { query: { status: ["active", "conflict"], no_show: false, metadata: { user_id: "42" } } },
 });
 assert.deepEqual(listed.data?.data.map((booking) => booking.id), [booked.data.id], listed.error?.detail);
 
