@@ -61,3 +61,27 @@ func TestHowLateAnEventMayBe(t *testing.T) {
 		assert.False(t, cue.Expiry().Before(c.tooLate))
 	}
 }
+
+func TestSinceWhenABookingHasHeldItsTime(t *testing.T) {
+	claimed := time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)
+	later := claimed.Add(time.Hour)
+	record := func() *booking.Record {
+		r := &booking.Record{History: []booking.Entry{{Kind: booking.EntryDelivery, At: later}}}
+		r.MeetingState.Claim = claimed
+		r.Revision.RevisedAt = later
+		return r
+	}
+	assert.Equal(t, claimed, HeldSince(record()), "word of it came late")
+
+	imported := record()
+	imported.History[0].Kind = booking.EntryImport
+	assert.Equal(t, later, HeldSince(imported))
+
+	joinedAClass := record()
+	joinedAClass.Facts = []booking.Fact{{State: booking.Confirmed, At: later}}
+	assert.Equal(t, later, HeldSince(joinedAClass))
+
+	datedAhead := record()
+	datedAhead.MeetingState.Claim = later.Add(time.Hour)
+	assert.Equal(t, later, HeldSince(datedAhead))
+}

@@ -7,7 +7,8 @@
 // The job is a worker. It turns the events beyond the cursor into messages, which are rows of the table
 // outbox (fanout.go), picks those that are due (queue.go), has the destination's Kind send each of them,
 // and records the outcomes (record.go). Messages with the same subject go one at a time, in order.
-// Workers share their round trips to the database (trips.go). A worker also queues the events that the clock causes (timers.go).
+// Workers share their round trips to the database (trips.go).
+// A worker also queues the events that the clock causes (timers.go).
 package outbox
 
 import (

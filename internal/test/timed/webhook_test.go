@@ -240,7 +240,8 @@ func TestLeadTimesAreSetAndShown(t *testing.T) {
 	crm := c.receive("crm", "--events", "booking.created")
 	c.book("Early", in(day-time.Minute))
 	set := func(flags ...string) outbox.Options {
-		return harness.RunJSON[outbox.Destination](c.Instance, append([]string{"destination", "set", "crm"}, flags...)...).Options
+		args := append([]string{"destination", "set", "crm"}, flags...)
+		return harness.RunJSON[outbox.Destination](c.Instance, args...).Options
 	}
 	got := set("--before", "90 min", "--before", "1D", "--ended")
 	assert.Equal(t, []string{"24h", "1h30m"}, got.Before)
