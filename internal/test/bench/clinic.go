@@ -60,12 +60,12 @@ func visitWith(random *rand.Rand, hostNumber int, start time.Time) bodies.Bookin
 	return visit
 }
 
-// firstVisits returns a past booking for each of some hosts, which makes them known.
-func firstVisits(firstHost, count int) []delivery {
+// firstVisits returns a booking at one time for each of some hosts, which makes them known.
+func firstVisits(firstHost, count int, start time.Time) []delivery {
 	random := rand.New(rand.NewPCG(5, 5))
 	deliveries := make([]delivery, count)
 	for i := range deliveries {
-		deliveries[i] = fromCalendly(visitWith(random, firstHost+i, tomorrow.AddDate(-1, 0, 0)).CalendlyCreated())
+		deliveries[i] = fromCalendly(visitWith(random, firstHost+i, start).CalendlyCreated())
 	}
 	return deliveries
 }

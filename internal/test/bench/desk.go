@@ -42,7 +42,7 @@ func (l *lab) textbookRate(deliveries []delivery) float64 {
 func (l *lab) deskRate(count int) float64 {
 	p := l.startProduct()
 	defer p.close()
-	p.sendBurst(firstVisits(0, burstConnections))
+	p.sendBurst(firstVisits(0, burstConnections, tomorrow.AddDate(-1, 0, 0)))
 	requests := p.bookingRequests(count)
 	l.checkpoint()
 	took := seconds(func() { send(p.Address, requests, burstConnections) })

@@ -82,7 +82,8 @@ func (l *lab) measureFreeTimesWhenFull(small, large *product) {
 	l.compareRequests(work, atMost(3, 1.5), request{large, clinicTimesPath}, request{small, clinicTimesPath})
 }
 
-// measureManyHosts compares two servers with the same coming bookings, of which one knows many more hosts.
+// measureManyHosts compares two servers on which a host has the same bookings.
+// One has many more hosts, each with a booking among those.
 func measureManyHosts(l *lab) {
 	const manyHosts = 5000
 	few := l.startProduct()
@@ -92,7 +93,7 @@ func measureManyHosts(l *lab) {
 	coming := newBookings(0, smallLedger)
 	few.sendBurst(coming)
 	many.sendBurst(coming)
-	many.sendBurst(firstVisits(hostCount, manyHosts-hostCount))
+	many.sendBurst(firstVisits(hostCount, manyHosts-hostCount, tomorrow.Add(time.Hour)))
 	many.expect(manyHosts, `SELECT count(*) FROM identities`)
 	l.checkpoint()
 
