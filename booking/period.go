@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -8,6 +9,34 @@ import (
 
 // Period is a stretch of time that holds its Start and not its End.
 type Period struct{ Start, End time.Time }
+
+// Length is how long the period lasts.
+func (p Period) Length() time.Duration { return p.End.Sub(p.Start) }
+
+// Overlaps reports whether the two share a moment. Back-to-back periods do not.
+func (p Period) Overlaps(other Period) bool {
+	return p.Start.Before(other.End) && other.Start.Before(p.End)
+}
+
+// Compare orders periods by start, and then by end.
+func (p Period) Compare(other Period) int {
+	return cmp.Or(p.Start.Compare(other.Start), p.End.Compare(other.End))
+}
+
+// Overlapping returns those of the periods that overlap p, in order and each once.
+func (p Period) Overlapping(periods []Period) []Period {
+	var found []Period
+	for _, period := range periods {
+		if p.Overlaps(period) {
+			found = append(found, period)
+		}
+	}
+	slices.SortFunc(found, Period.Compare)
+	return slices.CompactFunc(found, func(a, b Period) bool { return a.Compare(b) == 0 })
+}
+
+// Without returns, in order, the parts of the period that none of the others cover.
+func (p Period) Without(others []Period) []Period { return Without([]Period{p}, Covered(others, 1)) }
 
 // Spanning returns the shortest period that holds both. The zero period holds nothing.
 func (p Period) Spanning(other Period) Period {

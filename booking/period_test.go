@@ -37,6 +37,10 @@ func TestPeriodsAgreeWithCountingEachMinute(t *testing.T) {
 			wanted := covering(periods, minute) >= count && covering(holes, minute) == 0
 			require.Equal(t, wanted, covering(left, minute) == 1, "minute %d of %v without %v", minute, periods, holes)
 		}
+		whole := booking.Period{Start: at(0), End: at(minutes)}
+		for minute := range minutes {
+			require.Equal(t, covering(holes, minute) == 0, covering(whole.Without(holes), minute) == 1, holes)
+		}
 		for i := 1; i < len(left); i++ {
 			require.True(t, left[i].Start.After(left[i-1].End), "periods that touch are joined")
 		}

@@ -12,11 +12,11 @@ type Blocker interface {
 	// Blocks returns all of a host's blocks that overlap a span, ours and others', in order of time.
 	// It returns all of them or an error, never a part. It has to read the host's past blocks
 	// too, so it stays cheap only if ours are removed once they have ended.
-	Blocks(ctx context.Context, hostKey string, within Span) ([]Block, error)
+	Blocks(ctx context.Context, hostKey string, within booking.Period) ([]Block, error)
 	// AddBlock returns the new block as the provider has stored it. Each call makes another,
 	// so after ErrUnanswered look for the notes among the Blocks before calling again.
 	// A block cannot be changed: add its successor, and then remove it.
-	AddBlock(ctx context.Context, hostKey string, span Span, notes string) (Block, error)
+	AddBlock(ctx context.Context, hostKey string, span booking.Period, notes string) (Block, error)
 	// RemoveBlock removes a block, whoever made it. One that is gone already is a success.
 	RemoveBlock(ctx context.Context, id string) error
 }
@@ -25,7 +25,7 @@ type Blocker interface {
 type Block struct {
 	// ID is the provider's. The occurrences of a recurring block share it.
 	ID string
-	Span
+	booking.Period
 	// Notes are the only place for a mark that a block is ours. Those of others are private, and must not be stored.
 	Notes string
 	// Recurring marks an occurrence of a block that repeats. AddBlock makes none.
@@ -41,14 +41,14 @@ type HostLister interface {
 // ClassLister is a Client whose provider has classes that take a host's time before anyone signs up.
 type ClassLister interface {
 	// EmptyClasses returns every host's classes that overlap a span and have no sign-up, in order of time.
-	EmptyClasses(ctx context.Context, within Span) ([]Class, error)
+	EmptyClasses(ctx context.Context, within booking.Period) ([]Class, error)
 }
 
 // Class is one session of a class.
 type Class struct {
 	// Meeting is the URI that the meeting has once somebody signs up.
 	Meeting string
-	Span
+	booking.Period
 	Host booking.Identity
 	// Service and ServiceID are what its bookings will have in booking.Details.
 	Service   string

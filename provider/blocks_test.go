@@ -17,10 +17,10 @@ import (
 
 const day = 24 * time.Hour
 
-var halfAYear = provider.Span{Start: nextWeek, End: nextWeek.Add(180 * day)}
+var halfAYear = booking.Period{Start: nextWeek, End: nextWeek.Add(180 * day)}
 
-func hourFrom(start time.Time) provider.Span {
-	return provider.Span{Start: start, End: start.Add(time.Hour)}
+func hourFrom(start time.Time) booking.Period {
+	return booking.Period{Start: start, End: start.Add(time.Hour)}
 }
 
 func has[Capability any](adapter any) bool {
@@ -55,7 +55,7 @@ func TestABlockClosesItsTimeUntilItIsRemoved(t *testing.T) {
 	require.NoError(t, err)
 	id := a.Blocks(1)[0].ID
 	require.Greater(t, id, int64(1<<32))
-	assert.Equal(t, provider.Block{ID: strconv.FormatInt(id, 10), Span: span, Notes: "ours — 1"}, added)
+	assert.Equal(t, provider.Block{ID: strconv.FormatInt(id, 10), Period: span, Notes: "ours — 1"}, added)
 
 	listed, err := c.Blocks(t.Context(), a.HostKey(1), halfAYear)
 	require.NoError(t, err)
@@ -107,7 +107,7 @@ func TestABadBlockIsRefusedWithItsCause(t *testing.T) {
 	require.ErrorContains(t, err, "not the id of a calendar")
 	_, err = c.Blocks(t.Context(), "", halfAYear)
 	require.ErrorContains(t, err, "not the id of a calendar")
-	_, err = c.AddBlock(t.Context(), a.HostKey(0), provider.Span{Start: nextWeek, End: nextWeek}, "")
+	_, err = c.AddBlock(t.Context(), a.HostKey(0), booking.Period{Start: nextWeek, End: nextWeek}, "")
 	require.ErrorContains(t, err, "must end after it starts")
 	_, err = c.AddBlock(t.Context(), "999", hourFrom(nextWeek), "")
 	require.ErrorContains(t, err, "does not exist")
@@ -178,7 +178,7 @@ func TestAFailedPartFailsTheListOfBlocks(t *testing.T) {
 }
 
 // spring holds the change of the clocks in Berlin, on 30 March.
-var spring = provider.Span{
+var spring = booking.Period{
 	Start: time.Date(2031, 3, 20, 0, 0, 0, 0, time.UTC),
 	End:   time.Date(2031, 4, 20, 0, 0, 0, 0, time.UTC),
 }
@@ -201,7 +201,7 @@ func TestAWeeklyBlockKeepsItsTimeOfDay(t *testing.T) {
 	listed, err := c.Blocks(t.Context(), a.HostKey(0), spring)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Mar 26 11:00", "Apr 2 10:00", "Apr 9 10:00"}, startsOf(listed))
-	assert.Equal(t, hourFrom(listed[1].Start), listed[1].Span)
+	assert.Equal(t, hourFrom(listed[1].Start), listed[1].Period)
 	assert.True(t, listed[1].Recurring)
 
 	listed, err = c.Blocks(t.Context(), a.HostKey(1), spring)
@@ -270,7 +270,7 @@ func TestAnEmptyClassHasTheURIOfItsMeeting(t *testing.T) {
 	fact := a.fact(c, seat.URI)
 	assert.Equal(t, provider.Class{
 		Meeting:   fact.Meeting,
-		Span:      hourFrom(offered.Start),
+		Period:    hourFrom(offered.Start),
 		Host:      fact.Hosts[0],
 		Service:   fact.Service,
 		ServiceID: fact.ServiceID,

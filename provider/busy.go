@@ -23,7 +23,7 @@ type FeedInstaller interface {
 	RemoveFeed(ctx context.Context, feed Feed) error
 	// FeedBusyTimes returns the times that the provider reads from the feed now and that overlap a span,
 	// in order. It changes nothing, and fails with ErrFeedOff or ErrFeedUnreachable if bookings ignore the feed.
-	FeedBusyTimes(ctx context.Context, feed Feed, within Span) ([]Span, error)
+	FeedBusyTimes(ctx context.Context, feed Feed, within booking.Period) ([]booking.Period, error)
 }
 
 // Feed is one host's busy feed.
@@ -43,7 +43,7 @@ type BusyReader interface {
 	// They include what we wrote, so they are proof that it arrived and must never be read in as busy time.
 	// It cannot see the past or the next few minutes. It makes one call for each week, and a time
 	// may be cut where two weeks meet. hostKey is the Key of the host's booking.Identity at the provider.
-	OutsideBusyTimes(ctx context.Context, hostKey string, within Span) ([]Span, error)
+	OutsideBusyTimes(ctx context.Context, hostKey string, within booking.Period) ([]booking.Period, error)
 }
 
 // Errors that those of a FeedInstaller or a BusyReader may wrap.

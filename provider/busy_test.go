@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/testkit/standin"
 	"slotkeeper/provider"
 )
@@ -14,7 +15,7 @@ import (
 func TestCalendlyTellsOnlyOutsideTimesThatLieAhead(t *testing.T) {
 	a := accounts["calendly"](t)
 	now := time.Now().UTC().Truncate(time.Second)
-	want := []provider.Span{
+	want := []booking.Period{
 		hourFrom(now.Add(time.Hour)),
 		{Start: now.Add(6 * day), End: now.Add(16 * day)},
 		hourFrom(now.Add(20 * day)),
@@ -30,13 +31,13 @@ func TestCalendlyTellsOnlyOutsideTimesThatLieAhead(t *testing.T) {
 	a.Book(standin.Meeting{Start: now.Add(2 * day), Host: 2}, "Gina Guest")
 	c := a.client().(provider.BusyReader)
 
-	month := provider.Span{Start: now.Add(-9 * day), End: now.Add(21 * day)}
+	month := booking.Period{Start: now.Add(-9 * day), End: now.Add(21 * day)}
 	busy, err := c.OutsideBusyTimes(t.Context(), a.HostKey(2), month)
 	require.NoError(t, err)
 	assert.Equal(t, want, busy)
 	assert.Equal(t, 3, a.Calls("/user_busy_times"))
 
-	busy, err = c.OutsideBusyTimes(t.Context(), a.HostKey(2), provider.Span{Start: now.Add(-9 * day), End: now})
+	busy, err = c.OutsideBusyTimes(t.Context(), a.HostKey(2), booking.Period{Start: now.Add(-9 * day), End: now})
 	require.NoError(t, err)
 	assert.Empty(t, busy)
 	assert.Equal(t, 3, a.Calls("/user_busy_times"))

@@ -67,7 +67,7 @@ func (f *feedTest) install() error { return f.InstallFeed(f.t.Context(), f.feed(
 
 func (f *feedTest) remove() error { return f.RemoveFeed(f.t.Context(), f.feed()) }
 
-func (f *feedTest) busyTimes() ([]provider.Span, error) {
+func (f *feedTest) busyTimes() ([]booking.Period, error) {
 	return f.FeedBusyTimes(f.t.Context(), f.feed(), halfAYear)
 }
 
@@ -109,7 +109,7 @@ func TestAFeedClosesItsTimesUntilItIsRemoved(t *testing.T) {
 	require.ErrorIs(t, err, standin.ErrTaken)
 	busy, err := f.busyTimes()
 	require.NoError(t, err)
-	assert.Equal(t, []provider.Span{hourFrom(nextWeek)}, busy)
+	assert.Equal(t, []booking.Period{hourFrom(nextWeek)}, busy)
 	busy, err = f.FeedBusyTimes(t.Context(), f.feed(), hourFrom(later))
 	require.NoError(t, err)
 	assert.Empty(t, busy)

@@ -58,7 +58,7 @@ func (c *Calendar) FreeTimes(
 			// Each start then goes through a day's time off, and not through the whole period's.
 			today := *c
 			today.business = c.business.Between(span.Start, span.End.Add(length))
-			today.open = booking.Period(span)
+			today.open = span
 			today.openFor = host.ID
 			start := span.Start.UTC()
 			if early := from.Sub(start); early > 0 {

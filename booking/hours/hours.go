@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/platform/input"
 )
 
@@ -22,9 +23,6 @@ type Week struct {
 	days [7][]Stretch
 }
 
-// Span is a stretch on one date.
-type Span struct{ Start, End time.Time }
-
 // IsSet reports whether the hours have been given.
 func (w Week) IsSet() bool { return w.set }
 
@@ -37,13 +35,13 @@ func (w Week) On(day time.Weekday) []Stretch {
 }
 
 // Spans returns, in order, the stretches that overlap the time between from and to, each whole.
-func (w Week) Spans(zone *time.Location, from, to time.Time) []Span {
-	var spans []Span
+func (w Week) Spans(zone *time.Location, from, to time.Time) []booking.Period {
+	var spans []booking.Period
 	year, month, day := from.In(zone).Date()
 	// Dates are counted in UTC, where every day has a midnight.
 	for date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC); onTheClock(date, 0, zone).Before(to); {
 		for _, stretch := range w.On(date.Weekday()) {
-			span := Span{Start: onTheClock(date, stretch.From, zone), End: onTheClock(date, stretch.To, zone)}
+			span := booking.Period{Start: onTheClock(date, stretch.From, zone), End: onTheClock(date, stretch.To, zone)}
 			if span.End.After(span.Start) && span.End.After(from) && span.Start.Before(to) {
 				spans = append(spans, span)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"slotkeeper/booking"
 	"slotkeeper/calendar"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider"
@@ -55,7 +56,7 @@ func (l blockList) List(ctx context.Context, window calendar.Window) ([]calendar
 	if err != nil {
 		return nil, asFailure(err)
 	}
-	blocks, err := api.Blocks(ctx, l.hostKey, provider.Span{Start: window.From, End: window.To})
+	blocks, err := api.Blocks(ctx, l.hostKey, booking.Period{Start: window.From, End: window.To})
 	if err != nil {
 		return nil, asFailure(err)
 	}
@@ -73,7 +74,7 @@ func (l blockList) Put(ctx context.Context, entry calendar.Entry, handle calenda
 	if err != nil {
 		return "", asFailure(err)
 	}
-	span := provider.Span{Start: entry.Start.Truncate(time.Second), End: entry.End.Truncate(time.Second)}
+	span := booking.Period{Start: entry.Start.Truncate(time.Second), End: entry.End.Truncate(time.Second)}
 	var existing []provider.Block
 	if handle.Unsure || handle.ID != "" {
 		existing, err = l.marked(ctx, api, entry.Mark, span)
@@ -111,7 +112,7 @@ func (l blockList) Delete(ctx context.Context, mark calendar.Mark, handle calend
 	if handle.Unsure {
 		// The times of a block that may have been made are not given.
 		const years = 10
-		anyTime := provider.Span{Start: time.Now().AddDate(-1, 0, 0), End: time.Now().AddDate(years, 0, 0)}
+		anyTime := booking.Period{Start: time.Now().AddDate(-1, 0, 0), End: time.Now().AddDate(years, 0, 0)}
 		unanswered, err = l.marked(ctx, api, mark, anyTime)
 		if err != nil {
 			return asFailure(err)
@@ -125,7 +126,7 @@ func (blockList) Concurrency() int { return 3 }
 
 // marked returns the blocks in a span that have a mark.
 func (l blockList) marked(
-	ctx context.Context, api provider.Blocker, mark calendar.Mark, within provider.Span,
+	ctx context.Context, api provider.Blocker, mark calendar.Mark, within booking.Period,
 ) ([]provider.Block, error) {
 	blocks, err := api.Blocks(ctx, l.hostKey, within)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"slotkeeper/booking"
 	"slotkeeper/calendar"
 	"slotkeeper/calendar/mirror"
 	"slotkeeper/internal/platform/apperr"
@@ -92,7 +93,7 @@ func (a *attempt) keepBlocks(ctx context.Context) (observation, error) {
 	return a.observeOurs(ctx, a.audience, closures, a.ourBlocks)
 }
 
-func (a *attempt) ourBlocks(ctx context.Context, window provider.Span) ([]provider.Span, error) {
+func (a *attempt) ourBlocks(ctx context.Context, window booking.Period) ([]booking.Period, error) {
 	api, err := clientAs[provider.Blocker](ctx, a.source, a.reconciler.ListingClient)
 	if err != nil {
 		return nil, err
@@ -101,10 +102,10 @@ func (a *attempt) ourBlocks(ctx context.Context, window provider.Span) ([]provid
 	if err != nil {
 		return nil, err
 	}
-	var ours []provider.Span
+	var ours []booking.Period
 	for _, block := range blocks {
 		if mark := markOf(block); mark != nil && mark.Writer == a.channel.ID {
-			ours = append(ours, block.Span)
+			ours = append(ours, block.Period)
 		}
 	}
 	return ours, nil

@@ -124,7 +124,7 @@ func (a *attempt) watchCalendar(ctx context.Context) (observation, error) {
 	}
 
 	windows := weeksToCompare(closures, edges)
-	var seen []provider.Span
+	var seen []booking.Period
 	for _, window := range windows {
 		times, err := api.OutsideBusyTimes(ctx, a.channel.HostKey, window)
 		if err != nil {
@@ -162,11 +162,11 @@ func (a *attempt) leftOutSource(
 }
 
 // weeksToCompare returns the week of the next taken time, and that of the next edge if it is a later one.
-func weeksToCompare(closures []ledger.Closure, edges []edge) []provider.Span {
+func weeksToCompare(closures []ledger.Closure, edges []edge) []booking.Period {
 	if len(closures) == 0 {
-		return []provider.Span{windowFrom(time.Now(), week)} // this shows at least that the provider answers
+		return []booking.Period{windowFrom(time.Now(), week)} // this shows at least that the provider answers
 	}
-	weeks := []provider.Span{windowFrom(closures[0].Start, week)}
+	weeks := []booking.Period{windowFrom(closures[0].Start, week)}
 	if len(edges) > 0 && !edges[0].at.Before(weeks[0].End) {
 		weeks = append(weeks, windowFrom(edges[0].at, week))
 	}

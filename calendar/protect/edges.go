@@ -117,11 +117,11 @@ func edgesOf(key uuid.UUID, entry booking.Period, known []knownTime) []edge {
 }
 
 // witnessAmong returns the first entry at whose edge a seen time starts or ends too, or the zero value.
-func witnessAmong(edges []edge, seen []provider.Span) booking.Period {
+func witnessAmong(edges []edge, seen []booking.Period) booking.Period {
 	for _, e := range edges {
-		sharesEdge := func(span provider.Span) bool {
+		sharesEdge := func(span booking.Period) bool {
 			atEdge := span.Start.Sub(e.at).Abs() < time.Second || span.End.Sub(e.at).Abs() < time.Second
-			return atEdge && span.Overlaps(provider.Span(e.entry))
+			return atEdge && span.Overlaps(e.entry)
 		}
 		if slices.ContainsFunc(seen, sharesEdge) {
 			return e.entry

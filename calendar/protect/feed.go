@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"slotkeeper/booking"
 	"slotkeeper/calendar/feed"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/keyring"
@@ -61,7 +62,7 @@ func (a *attempt) keepFeed(ctx context.Context) (observation, error) {
 		return observation{}, err
 	}
 	seen, err := a.observeOurs(ctx, a.audience, closures,
-		func(ctx context.Context, window provider.Span) ([]provider.Span, error) {
+		func(ctx context.Context, window booking.Period) ([]booking.Period, error) {
 			if isInstalled {
 				times, err := api.FeedBusyTimes(ctx, *busy, window)
 				if !errors.Is(err, provider.ErrFeedOff) && !errors.Is(err, provider.ErrFeedUnreachable) {

@@ -7,7 +7,6 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
-	"slotkeeper/provider"
 )
 
 const (
@@ -53,16 +52,16 @@ func (p *Protector) stillClosed(
 }
 
 // windowFrom returns a window that begins just before a time, or as soon as one can.
-func windowFrom(t time.Time, length time.Duration) provider.Span {
+func windowFrom(t time.Time, length time.Duration) booking.Period {
 	start := t.Add(-time.Hour)
 	if earliest := time.Now().Add(lead); start.Before(earliest) {
 		start = earliest
 	}
-	return provider.Span{Start: start, End: start.Add(length)}
+	return booking.Period{Start: start, End: start.Add(length)}
 }
 
 // clip returns the parts of the closures that lie in a window, joined where they touch.
-func clip(closures []ledger.Closure, window provider.Span) []booking.Period {
+func clip(closures []ledger.Closure, window booking.Period) []booking.Period {
 	var parts []booking.Period
 	for _, c := range closures {
 		part := booking.Period{Start: c.Start, End: c.End}
@@ -80,17 +79,13 @@ func clip(closures []ledger.Closure, window provider.Span) []booking.Period {
 }
 
 // unseen returns the parts of the taken times that are not among those seen.
-func unseen(taken []booking.Period, seen []provider.Span) []booking.Period {
-	periods := make([]booking.Period, len(seen))
-	for i, span := range seen {
-		periods[i] = booking.Period(span)
-	}
-	left := booking.Without(taken, booking.Covered(periods, 1))
-	return slices.DeleteFunc(left, func(part booking.Period) bool { return part.End.Sub(part.Start) < rounding })
+func unseen(taken, seen []booking.Period) []booking.Period {
+	left := booking.Without(taken, booking.Covered(seen, 1))
+	return slices.DeleteFunc(left, func(part booking.Period) bool { return part.Length() < rounding })
 }
 
 // askOurs returns the times in a window that a provider has from us alone.
-type askOurs func(ctx context.Context, window provider.Span) ([]provider.Span, error)
+type askOurs func(ctx context.Context, window booking.Period) ([]booking.Period, error)
 
 // observeOurs compares the closures with a provider that can tell our times from all others.
 // Any one that it sees is then proof. The closures must have been read before ask is called.

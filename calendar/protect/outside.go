@@ -64,7 +64,7 @@ type sourceReading struct {
 	source *source.Source
 	api    blockingClient
 	names  channelNamer
-	window provider.Span
+	window booking.Period
 	// classes are those with no sign-up, by their host's key. classesErr is why they could not be read.
 	classes    map[string][]ledger.OutsideTime
 	classesErr error
@@ -88,7 +88,7 @@ func (s *sourceReading) readAll(ctx context.Context) error {
 		return err
 	}
 	today := time.Now().UTC().Truncate(day)
-	s.window = provider.Span{Start: today.Add(-day), End: today.Add(readLength + day)}
+	s.window = booking.Period{Start: today.Add(-day), End: today.Add(readLength + day)}
 	if err := s.readClasses(ctx); err != nil {
 		return err
 	}

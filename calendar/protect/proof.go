@@ -190,7 +190,5 @@ func (p proof) nextAttempt() time.Duration {
 }
 
 func overlapsAny(period booking.Period, others []booking.Period) bool {
-	return slices.ContainsFunc(others, func(other booking.Period) bool {
-		return provider.Span(period).Overlaps(provider.Span(other))
-	})
+	return slices.ContainsFunc(others, period.Overlaps)
 }

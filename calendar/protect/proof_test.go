@@ -93,17 +93,17 @@ func TestOnlyAnEdgeThatNothingElseExplainsIsEvidence(t *testing.T) {
 		"an event that ends as it starts":    {other: period(0, 30), seen: period(45, 60)},
 	} {
 		known := []knownTime{{key: key, Period: entry}, {key: uuid.New(), Period: c.other}}
-		witness := witnessAmong(edgesOf(key, entry, known), []provider.Span{provider.Span(c.seen)})
+		witness := witnessAmong(edgesOf(key, entry, known), []booking.Period{c.seen})
 		assert.Equal(t, c.want, witness == entry, name)
 	}
 }
 
 func TestAPartThatIsNotSeenCountsButRoundingDoesNot(t *testing.T) {
 	taken := []booking.Period{period(0, 60)}
-	rounded := provider.Span{Start: noon.Add(59 * time.Second), End: noon.Add(time.Hour)}
-	assert.Empty(t, unseen(taken, []provider.Span{rounded}))
-	assert.Empty(t, unseen(taken, []provider.Span{provider.Span(period(30, 60)), provider.Span(period(0, 30))}))
-	assert.Equal(t, []booking.Period{period(45, 60)}, unseen(taken, []provider.Span{provider.Span(period(0, 45))}))
+	rounded := booking.Period{Start: noon.Add(59 * time.Second), End: noon.Add(time.Hour)}
+	assert.Empty(t, unseen(taken, []booking.Period{rounded}))
+	assert.Empty(t, unseen(taken, []booking.Period{period(30, 60), period(0, 30)}))
+	assert.Equal(t, []booking.Period{period(45, 60)}, unseen(taken, []booking.Period{period(0, 45)}))
 }
 
 // draft returns a Cal.com source that is stored nowhere, and never called.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider"
 	"slotkeeper/provider/rest"
@@ -30,7 +31,7 @@ func (c client) calendarNumber(hostKey string) (int64, error) {
 	return number, nil
 }
 
-func (c client) Blocks(ctx context.Context, hostKey string, within provider.Span) ([]provider.Block, error) {
+func (c client) Blocks(ctx context.Context, hostKey string, within booking.Period) ([]provider.Block, error) {
 	if _, err := c.calendarNumber(hostKey); err != nil {
 		return nil, err
 	}
@@ -53,11 +54,11 @@ func (c client) Blocks(ctx context.Context, hostKey string, within provider.Span
 }
 
 func compareBlocks(a, b provider.Block) int {
-	return cmp.Or(a.Compare(b.Span), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(a.Compare(b.Period), cmp.Compare(a.ID, b.ID))
 }
 
 func (c client) AddBlock(
-	ctx context.Context, hostKey string, span provider.Span, notes string,
+	ctx context.Context, hostKey string, span booking.Period, notes string,
 ) (provider.Block, error) {
 	calendarID, err := c.calendarNumber(hostKey)
 	if err != nil {

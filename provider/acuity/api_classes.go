@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/provider"
 	"slotkeeper/provider/rest"
 	"slotkeeper/webhook/jsonbody"
@@ -34,11 +35,11 @@ type class struct {
 	FreeSeats    jsonbody.Number `json:"slotsAvailable"`
 }
 
-func (c class) span() provider.Span {
-	return provider.Span{Start: c.Start.At, End: c.Start.At.Add(time.Duration(c.Minutes.Int()) * time.Minute)}
+func (c class) span() booking.Period {
+	return booking.Period{Start: c.Start.At, End: c.Start.At.Add(time.Duration(c.Minutes.Int()) * time.Minute)}
 }
 
-func (c client) EmptyClasses(ctx context.Context, within provider.Span) ([]provider.Class, error) {
+func (c client) EmptyClasses(ctx context.Context, within booking.Period) ([]provider.Class, error) {
 	offered, err := c.listClasses(ctx, within)
 	if err != nil {
 		return nil, err
@@ -50,20 +51,20 @@ func (c client) EmptyClasses(ctx context.Context, within provider.Span) ([]provi
 		}
 		empty = append(empty, provider.Class{
 			Meeting:   classURI(session.ID, session.Start.At),
-			Span:      session.span(),
+			Period:    session.span(),
 			Host:      hostOf(session.CalendarID, session.CalendarName, session.CalendarZone),
 			Service:   string(session.Name),
 			ServiceID: string(session.TypeID),
 		})
 	}
 	slices.SortFunc(empty, func(a, b provider.Class) int {
-		return cmp.Or(a.Compare(b.Span), cmp.Compare(a.Meeting, b.Meeting))
+		return cmp.Or(a.Compare(b.Period), cmp.Compare(a.Meeting, b.Meeting))
 	})
 	return empty, nil
 }
 
 // listClasses returns the sessions on the dates around a span, also those that guests cannot see or book.
-func (c client) listClasses(ctx context.Context, around provider.Span) ([]class, error) {
+func (c client) listClasses(ctx context.Context, around booking.Period) ([]class, error) {
 	// The day before has the classes that run past midnight.
 	query := dateRange{first: earliestDateOf(around.Start).Add(-day), last: latestDateOf(around.End)}.query()
 	query.Set("includeUnavailable", "true")

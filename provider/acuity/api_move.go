@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider"
 	"slotkeeper/provider/rest"
@@ -65,7 +66,7 @@ func (c client) Move(ctx context.Context, request provider.MoveRequest) (string,
 // checkSeatIsFree refuses to move a seat anywhere but into another session of its class that has room.
 // Acuity would not check that for an admin.
 func (c client) checkSeatIsFree(ctx context.Context, seat appointment, hostKey string, start time.Time) error {
-	offered, err := c.listClasses(ctx, provider.Span{Start: start, End: start})
+	offered, err := c.listClasses(ctx, booking.Period{Start: start, End: start})
 	if err != nil {
 		return err
 	}

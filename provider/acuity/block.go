@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/booking/hours"
 	"slotkeeper/internal/platform/input"
 	"slotkeeper/provider"
@@ -27,7 +28,7 @@ type block struct {
 
 func (b block) isComplete() bool { return b.ID != "" && !b.Start.At.IsZero() && !b.End.At.IsZero() }
 
-func (b block) span() provider.Span { return provider.Span{Start: b.Start.At, End: b.End.At} }
+func (b block) span() booking.Period { return booking.Period{Start: b.Start.At, End: b.End.At} }
 
 func (b block) repeats() bool {
 	word := input.Word(string(b.Recurring))
@@ -35,13 +36,13 @@ func (b block) repeats() bool {
 }
 
 // during returns the block at one of its times.
-func (b block) during(span provider.Span) provider.Block {
-	return provider.Block{ID: string(b.ID), Span: span, Notes: string(b.Notes), Recurring: b.repeats()}
+func (b block) during(span booking.Period) provider.Block {
+	return provider.Block{ID: string(b.ID), Period: span, Notes: string(b.Notes), Recurring: b.repeats()}
 }
 
 // occurrences returns the block at each of its times that overlaps a span.
-func (b block) occurrences(within provider.Span) ([]provider.Block, error) {
-	spans := []provider.Span{b.span()}
+func (b block) occurrences(within booking.Period) ([]provider.Block, error) {
+	spans := []booking.Period{b.span()}
 	if b.repeats() {
 		var err error
 		spans, err = b.repetitions(within.End)
@@ -58,7 +59,7 @@ func (b block) occurrences(within provider.Span) ([]provider.Block, error) {
 
 // repetitions returns the times of a recurring block that start before limit.
 // They keep their time of day in the calendar's zone when the clocks change.
-func (b block) repetitions(limit time.Time) ([]provider.Span, error) {
+func (b block) repetitions(limit time.Time) ([]booking.Period, error) {
 	// Acuity's help describes only weekly blocks, so a plain yes means weekly too.
 	word := input.Word(string(b.Recurring))
 	if word != "weekly" && word != "true" && word != "1" {
@@ -82,9 +83,9 @@ func (b block) repetitions(limit time.Time) ([]provider.Span, error) {
 	}
 	start := b.Start.At.In(zone.Location())
 	end := b.End.At.In(zone.Location())
-	var spans []provider.Span
+	var spans []booking.Period
 	for days := 0; start.AddDate(0, 0, days).Before(limit); days += daysInWeek {
-		spans = append(spans, provider.Span{Start: start.AddDate(0, 0, days).UTC(), End: end.AddDate(0, 0, days).UTC()})
+		spans = append(spans, booking.Period{Start: start.AddDate(0, 0, days).UTC(), End: end.AddDate(0, 0, days).UTC()})
 	}
 	return spans, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider"
 	"slotkeeper/provider/rest"
@@ -118,8 +119,8 @@ func (c client) disconnect(ctx context.Context, id int64) error {
 
 // readBusyTimes returns what Cal.com reads from a feed, selected or not, for the dates of a span and perhaps others.
 func (c client) readBusyTimes(
-	ctx context.Context, id int64, feedURL string, within provider.Span,
-) ([]provider.Span, error) {
+	ctx context.Context, id int64, feedURL string, within booking.Period,
+) ([]booking.Period, error) {
 	call := calendarCall(http.MethodGet, nil, calendarsPath, "busy-times")
 	call.Query = url.Values{
 		"timeZone":                         {"UTC"},
@@ -148,12 +149,12 @@ func (c client) readBusyTimes(
 	case reply.Times == nil:
 		return nil, c.api.Unreadable("it holds no list of busy times")
 	}
-	busy := make([]provider.Span, len(reply.Times))
+	busy := make([]booking.Period, len(reply.Times))
 	for i, listed := range reply.Times {
 		if listed.Start.At.IsZero() || listed.End.At.IsZero() {
 			return nil, c.api.Unreadable("a busy time lacks its start or its end")
 		}
-		busy[i] = provider.Span{Start: listed.Start.At, End: listed.End.At}
+		busy[i] = booking.Period{Start: listed.Start.At, End: listed.End.At}
 	}
 	return busy, nil
 }

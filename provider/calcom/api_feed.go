@@ -77,7 +77,9 @@ func (c client) RemoveFeed(ctx context.Context, feed provider.Feed) error {
 	return feedMemo{}.saveIn(ctx, &feed)
 }
 
-func (c client) FeedBusyTimes(ctx context.Context, feed provider.Feed, within provider.Span) ([]provider.Span, error) {
+func (c client) FeedBusyTimes(
+	ctx context.Context, feed provider.Feed, within booking.Period,
+) ([]booking.Period, error) {
 	// The call for busy times answers for a feed that bookings ignore too, and takes an unreachable one as empty.
 	ours, err := c.ourConnections(ctx, readFeedMemo(feed))
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/testkit/standin"
 	"slotkeeper/provider"
 	"slotkeeper/provider/calcom"
@@ -125,7 +126,7 @@ func TestRecordedFeedCalls(t *testing.T) {
 	require.NoError(t, installer(none, saves[0], selects[0]).InstallFeed(t.Context(), *feed))
 	require.NoError(t, installer(selected).InstallFeed(t.Context(), *feed), "it is in place")
 	require.NoError(t, installer(listed, selects[0]).InstallFeed(t.Context(), *newFeed(saves[0])), "cut off after saving")
-	_, err := installer(listed).FeedBusyTimes(t.Context(), *feed, provider.Span{})
+	_, err := installer(listed).FeedBusyTimes(t.Context(), *feed, booking.Period{})
 	require.ErrorIs(t, err, provider.ErrFeedOff)
 
 	disconnect := calls[disconnectCall][0]

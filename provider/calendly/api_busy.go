@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"slotkeeper/booking"
 	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/provider"
 	"slotkeeper/provider/rest"
@@ -22,15 +23,15 @@ const (
 
 var _ provider.BusyReader = client{}
 
-func (c client) OutsideBusyTimes(ctx context.Context, hostKey string, within provider.Span) ([]provider.Span, error) {
+func (c client) OutsideBusyTimes(ctx context.Context, hostKey string, within booking.Period) ([]booking.Period, error) {
 	earliest := time.Now().Add(busyLead)
 	if within.Start.Before(earliest) {
 		within.Start = earliest
 	}
-	var busy []provider.Span
+	var busy []booking.Period
 	for start := within.Start; start.Before(within.End); start = start.Add(maxBusyRange) {
 		length := min(within.End.Sub(start), maxBusyRange)
-		found, err := c.readBusyTimes(ctx, hostKey, provider.Span{Start: start, End: start.Add(length)})
+		found, err := c.readBusyTimes(ctx, hostKey, booking.Period{Start: start, End: start.Add(length)})
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +41,7 @@ func (c client) OutsideBusyTimes(ctx context.Context, hostKey string, within pro
 }
 
 // readBusyTimes makes one call, and returns the times that come from the host's connected calendars.
-func (c client) readBusyTimes(ctx context.Context, user string, week provider.Span) ([]provider.Span, error) {
+func (c client) readBusyTimes(ctx context.Context, user string, week booking.Period) ([]booking.Period, error) {
 	var reply struct {
 		Items []struct {
 			Type  string        `json:"type"`
@@ -65,7 +66,7 @@ func (c client) readBusyTimes(ctx context.Context, user string, week provider.Sp
 	case reply.Items == nil:
 		return nil, c.api.Unreadable("it holds no list of busy times")
 	}
-	var busy []provider.Span
+	var busy []booking.Period
 	for _, item := range reply.Items {
 		if item.Type != "external" {
 			continue
@@ -73,7 +74,7 @@ func (c client) readBusyTimes(ctx context.Context, user string, week provider.Sp
 		if item.Start.At.IsZero() || item.End.At.IsZero() {
 			return nil, c.api.Unreadable("a busy time lacks its start or its end")
 		}
-		busy = append(busy, provider.Span{Start: item.Start.At, End: item.End.At})
+		busy = append(busy, booking.Period{Start: item.Start.At, End: item.End.At})
 	}
 	return busy, nil
 }

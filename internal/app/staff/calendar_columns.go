@@ -11,7 +11,6 @@ import (
 	"slotkeeper/booking/business"
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/staff/clock"
-	"slotkeeper/internal/app/staff/timegrid"
 )
 
 // agenda is one host's or room's day, before it is drawn.
@@ -24,7 +23,7 @@ type agenda struct {
 	gap      time.Duration
 	// hasHours says that only the working stretches can be booked.
 	hasHours bool
-	working  []timegrid.Span
+	working  []booking.Period
 	timeOff  []ledger.TimeOff
 	outside  []availability.OutsideTime
 	// meetings are the day's. nearby has those too, and the ones just outside the day whose gaps may reach into it.
@@ -56,12 +55,12 @@ func (a *agenda) leavesNoGap(meeting booking.Meeting) bool {
 }
 
 // withGaps is a meeting's time with the gap on each side.
-func (a *agenda) withGaps(meeting booking.Meeting) timegrid.Span {
-	return timegrid.Span{Start: meeting.Start.Add(-a.gap), End: meeting.End.Add(a.gap)}
+func (a *agenda) withGaps(meeting booking.Meeting) booking.Period {
+	return booking.Period{Start: meeting.Start.Add(-a.gap), End: meeting.End.Add(a.gap)}
 }
 
 // outsideHours returns the parts of a span in which the host does not work.
-func (a *agenda) outsideHours(within timegrid.Span) []timegrid.Span {
+func (a *agenda) outsideHours(within booking.Period) []booking.Period {
 	if !a.hasHours {
 		return nil
 	}
@@ -69,7 +68,7 @@ func (a *agenda) outsideHours(within timegrid.Span) []timegrid.Span {
 }
 
 // absences returns the parts of a span that cannot be booked even if there is no meeting.
-func (a *agenda) absences(within timegrid.Span) []timegrid.Span {
+func (a *agenda) absences(within booking.Period) []booking.Period {
 	absences := a.outsideHours(within)
 	for _, off := range a.timeOff {
 		absences = append(absences, timeOffSpan(off))
@@ -78,11 +77,11 @@ func (a *agenda) absences(within timegrid.Span) []timegrid.Span {
 }
 
 // free returns the parts of a span in which the host can take a meeting.
-func (a *agenda) free(within timegrid.Span) []timegrid.Span {
+func (a *agenda) free(within booking.Period) []booking.Period {
 	taken := a.absences(within)
 	for _, t := range a.outside {
 		if t.ClassOf == "" || a.capacity > 0 {
-			taken = append(taken, timegrid.Span{Start: t.Start, End: t.End})
+			taken = append(taken, booking.Period{Start: t.Start, End: t.End})
 		}
 	}
 	if a.capacity > 0 {
@@ -99,9 +98,7 @@ func (s calendarScope) newHostAgenda(day clock.Day, host ledger.Host) *agenda {
 	if !host.AllowOverlap {
 		a.capacity = 1
 	}
-	for _, span := range working.Hours.Spans(working.Zone, day.Start(), day.End()) {
-		a.working = append(a.working, timegrid.Span(span))
-	}
+	a.working = working.Hours.Spans(working.Zone, day.Start(), day.End())
 	return a
 }
 

@@ -84,7 +84,7 @@ func (r *request) meetingsOfDay(day clock.Day, scope calendarScope) (meetingList
 
 // dayAxis covers the working hours, the meetings, and the time off that lies within the day.
 func dayAxis(day clock.Day, agendas []*agenda) timegrid.Axis {
-	var spans []timegrid.Span
+	var spans []booking.Period
 	somebodyWorks := false
 	for _, a := range agendas {
 		spans = append(spans, spansOf(a.meetings)...)
@@ -102,7 +102,7 @@ func dayAxis(day clock.Day, agendas []*agenda) timegrid.Axis {
 	if !somebodyWorks || slices.ContainsFunc(agendas, lacksHours) {
 		// 9:00 to 17:00 stands in. These are counted back from midnight,
 		// so that a change of the clocks in the early morning does not move them.
-		spans = append(spans, timegrid.Span{Start: day.End().Add(-15 * time.Hour), End: day.End().Add(-7 * time.Hour)})
+		spans = append(spans, booking.Period{Start: day.End().Add(-15 * time.Hour), End: day.End().Add(-7 * time.Hour)})
 	}
 	return timegrid.Fit(daySpan(day), spans...)
 }

@@ -119,7 +119,7 @@ func (d dayDrawing) grid(agendas []*agenda) dayGrid {
 }
 
 func (d dayDrawing) column(a *agenda) dayColumn {
-	shown := timegrid.Span(d.axis)
+	shown := booking.Period(d.axis)
 	column := dayColumn{
 		ID:      strings.ReplaceAll(a.resource.String(), " ", "-"),
 		Name:    a.name,
@@ -157,8 +157,8 @@ func (d dayDrawing) column(a *agenda) dayColumn {
 // busyChips joins busy times that overlap, since they have no titles to tell them apart by.
 func (d dayDrawing) busyChips(a *agenda) []busyChip {
 	var chips []busyChip
-	add := func(what string, span timegrid.Span) {
-		if span.Overlaps(timegrid.Span(d.axis)) {
+	add := func(what string, span booking.Period) {
+		if span.Overlaps(booking.Period(d.axis)) {
 			when := d.viewer.PartOf(d.day, span.Start, span.End)
 			chips = append(chips, busyChip{Box: d.axis.Box(span), What: what, When: when})
 		}
@@ -168,11 +168,11 @@ func (d dayDrawing) busyChips(a *agenda) []busyChip {
 		if t.ClassOf == "" {
 			busy = append(busy, booking.Period{Start: t.Start, End: t.End})
 		} else {
-			add("Class, no sign-up", timegrid.Span{Start: t.Start, End: t.End})
+			add("Class, no sign-up", booking.Period{Start: t.Start, End: t.End})
 		}
 	}
 	for _, period := range booking.Covered(busy, 1) {
-		add("Busy", timegrid.Span(period))
+		add("Busy", period)
 	}
 	return chips
 }
@@ -235,7 +235,7 @@ func (d dayDrawing) chips(a *agenda) []dayEntry {
 
 func (d dayDrawing) openings(a *agenda) []dayEntry {
 	var entries []dayEntry
-	for _, stretch := range a.free(timegrid.Span(d.axis)) {
+	for _, stretch := range a.free(booking.Period(d.axis)) {
 		// The form takes whole minutes.
 		stretch.Start = stretch.Start.Add(time.Minute - time.Nanosecond).Truncate(time.Minute)
 		if stretch.Length() < shortestOpening {

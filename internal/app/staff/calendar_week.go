@@ -49,8 +49,8 @@ func (c timeOffChip) Label() string {
 	return c.What + ": " + c.Reason
 }
 
-func timeOffSpan(off ledger.TimeOff) timegrid.Span {
-	return timegrid.Span{Start: off.Start, End: off.End}
+func timeOffSpan(off ledger.TimeOff) booking.Period {
+	return booking.Period{Start: off.Start, End: off.End}
 }
 
 // timeOffOf returns the time off that closes a host or a room: its own, and everyone's.

@@ -25,7 +25,7 @@ func (r *request) describeRoomClash(card *conflictCard, conflict ledger.Conflict
 		return fmt.Errorf("list the meetings in %s: %w", conflict.Cause.Name, err)
 	}
 	// The conflict may have more meetings than it shows.
-	whole := timegrid.Span{Start: conflict.Start, End: conflict.End}
+	whole := booking.Period{Start: conflict.Start, End: conflict.End}
 	involved := slices.DeleteFunc(slices.Clone(ofDay), func(meeting booking.Meeting) bool {
 		return !meeting.Status.Confirmed() || !spanOf(meeting).Overlaps(whole)
 	})
@@ -73,20 +73,20 @@ func roomInSentence(name string) string {
 func roomDayAxis(day clock.Day, conflicting, ofDay []booking.Meeting) timegrid.Axis {
 	spans := spansOf(ofDay)
 	for _, meeting := range conflicting {
-		spans = append(spans, timegrid.Span{Start: meeting.Start.Add(-time.Hour), End: meeting.End.Add(time.Hour)})
+		spans = append(spans, booking.Period{Start: meeting.Start.Add(-time.Hour), End: meeting.End.Add(time.Hour)})
 	}
 	return timegrid.Fit(daySpan(day), spans...)
 }
 
 // overCapacity returns, in order, the stretches during which there are more spans than a room can take.
-func overCapacity(spans []timegrid.Span, capacity int) []timegrid.Span {
+func overCapacity(spans []booking.Period, capacity int) []booking.Period {
 	// The change in the number of spans, by Unix time. An end and a start at one moment cancel out.
 	changes := map[int64]int{}
 	for _, span := range spans {
 		changes[span.Start.Unix()]++
 		changes[span.End.Unix()]--
 	}
-	var stretches []timegrid.Span
+	var stretches []booking.Period
 	present := 0
 	for _, moment := range slices.Sorted(maps.Keys(changes)) {
 		wasOver := present > capacity
@@ -94,7 +94,7 @@ func overCapacity(spans []timegrid.Span, capacity int) []timegrid.Span {
 		isOver := present > capacity
 		switch {
 		case isOver && !wasOver:
-			stretches = append(stretches, timegrid.Span{Start: time.Unix(moment, 0)})
+			stretches = append(stretches, booking.Period{Start: time.Unix(moment, 0)})
 		case wasOver && !isOver:
 			stretches[len(stretches)-1].End = time.Unix(moment, 0)
 		}

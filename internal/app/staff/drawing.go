@@ -75,19 +75,19 @@ func hourTicks(viewer clock.Clock, axis timegrid.Axis) []tick {
 	return ticks
 }
 
-func spanOf(meeting booking.Meeting) timegrid.Span {
-	return timegrid.Span{Start: meeting.Start, End: meeting.End}
+func spanOf(meeting booking.Meeting) booking.Period {
+	return booking.Period{Start: meeting.Start, End: meeting.End}
 }
 
-func spansOf(meetings []booking.Meeting) []timegrid.Span {
-	spans := make([]timegrid.Span, len(meetings))
+func spansOf(meetings []booking.Meeting) []booking.Period {
+	spans := make([]booking.Period, len(meetings))
 	for i, meeting := range meetings {
 		spans[i] = spanOf(meeting)
 	}
 	return spans
 }
 
-func daySpan(day clock.Day) timegrid.Span { return timegrid.Span{Start: day.Start(), End: day.End()} }
+func daySpan(day clock.Day) booking.Period { return booking.Period{Start: day.Start(), End: day.End()} }
 
 // timeline draws the meetings of a conflict as bars, one under another, along the hours around them.
 type timeline struct {
@@ -113,9 +113,9 @@ const (
 
 // conflictAxis covers the meetings and an hour on each side, within the day on which they first overlap.
 func conflictAxis(viewer clock.Clock, meetings []booking.Meeting) timegrid.Axis {
-	padded := make([]timegrid.Span, len(meetings))
+	padded := make([]booking.Period, len(meetings))
 	for i, meeting := range meetings {
-		padded[i] = timegrid.Span{Start: meeting.Start.Add(-time.Hour), End: meeting.End.Add(time.Hour)}
+		padded[i] = booking.Period{Start: meeting.Start.Add(-time.Hour), End: meeting.End.Add(time.Hour)}
 	}
 	day := viewer.DayOf(conflictStart(meetings))
 	return timegrid.Fit(daySpan(day), padded...)
@@ -149,7 +149,7 @@ func drawTimeline(viewer clock.Clock, axis timegrid.Axis, conflicting, nearby []
 		gray.Tone = "plain"
 		drawn.Bars = append(drawn.Bars, gray)
 	}
-	for _, overlap := range timegrid.Overlaps(spans) {
+	for _, overlap := range booking.Covered(spans, 2) {
 		drawn.Overlaps = append(drawn.Overlaps, axis.Box(overlap))
 	}
 	return drawn

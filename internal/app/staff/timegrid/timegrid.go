@@ -5,45 +5,15 @@ package timegrid
 import (
 	"slices"
 	"time"
+
+	"slotkeeper/booking"
 )
 
-// Span is a stretch of time.
-type Span struct{ Start, End time.Time }
-
-// Overlaps reports whether the two share a moment. Back-to-back spans do not.
-func (s Span) Overlaps(other Span) bool {
-	return s.Start.Before(other.End) && other.Start.Before(s.End)
-}
-
-// Overlaps returns, in order, the stretches that two or more of the spans share.
-func Overlaps(spans []Span) []Span {
-	byStart := slices.Clone(spans)
-	slices.SortFunc(byStart, func(a, b Span) int { return a.Start.Compare(b.Start) })
-
-	var overlaps []Span
-	var busyUntil time.Time // the latest end of the spans so far
-	for _, span := range byStart {
-		shared := Span{Start: span.Start, End: earlier(span.End, busyUntil)}
-		busyUntil = later(busyUntil, span.End)
-		if !shared.Start.Before(shared.End) {
-			continue
-		}
-		last := len(overlaps) - 1
-		if last >= 0 && !shared.Start.After(overlaps[last].End) {
-			// It touches the previous stretch, so the two are one.
-			overlaps[last].End = later(overlaps[last].End, shared.End)
-		} else {
-			overlaps = append(overlaps, shared)
-		}
-	}
-	return overlaps
-}
-
 // Axis is the part of a day that is drawn.
-type Axis Span
+type Axis booking.Period
 
 // Fit returns the shortest run of the day's whole hours that covers all the spans, as far as they lie in the day.
-func Fit(day Span, spans ...Span) Axis {
+func Fit(day booking.Period, spans ...booking.Period) Axis {
 	from := day.End
 	to := day.Start
 	for _, span := range spans {
@@ -90,20 +60,20 @@ type Box struct {
 }
 
 // Box returns the box of a span that has the whole breadth to itself.
-func (a Axis) Box(span Span) Box {
+func (a Axis) Box(span booking.Period) Box {
 	along := a.At(span.Start)
 	return Box{Along: along, Length: a.At(span.End) - along, Breadth: 1}
 }
 
 // Arrange returns a box for each span, in the same order. Each lasts at least minLength,
 // so that it can be read. Boxes that would cover each other share the breadth in lanes.
-func (a Axis) Arrange(spans []Span, minLength time.Duration) []Box {
+func (a Axis) Arrange(spans []booking.Period, minLength time.Duration) []Box {
 	items := make([]item, len(spans))
 	latestStart := a.End.Add(-minLength)
 	for i, span := range spans {
 		start := earlier(later(span.Start, a.Start), latestStart)
 		end := later(span.End, start.Add(minLength))
-		items[i] = item{Span: Span{Start: start, End: end}, index: i}
+		items[i] = item{Period: booking.Period{Start: start, End: end}, index: i}
 	}
 	slices.SortStableFunc(items, func(x, y item) int { return x.Start.Compare(y.Start) })
 
@@ -111,7 +81,7 @@ func (a Axis) Arrange(spans []Span, minLength time.Duration) []Box {
 	for _, cluster := range clusters(items) {
 		lanes, laneCount := assignLanes(cluster)
 		for i, it := range cluster {
-			box := a.Box(it.Span)
+			box := a.Box(it.Period)
 			box.Breadth = 1 / float64(laneCount)
 			box.Across = float64(lanes[i]) * box.Breadth
 			boxes[it.index] = box
@@ -122,7 +92,7 @@ func (a Axis) Arrange(spans []Span, minLength time.Duration) []Box {
 
 // item is a span as it is drawn, with its index among those given to Arrange.
 type item struct {
-	Span
+	booking.Period
 	index int
 }
 

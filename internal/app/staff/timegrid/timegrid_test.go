@@ -5,14 +5,16 @@ import (
 	"testing"
 	"time"
 
+	"slotkeeper/booking"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 var midnight = time.Date(2027, 11, 7, 4, 0, 0, 0, time.UTC)
 
-func hours(from, to float64) Span {
-	return Span{
+func hours(from, to float64) booking.Period {
+	return booking.Period{
 		Start: midnight.Add(time.Duration(from * float64(time.Hour))),
 		End:   midnight.Add(time.Duration(to * float64(time.Hour))),
 	}
@@ -25,7 +27,8 @@ func TestFitCoversWholeHoursWithinTheDay(t *testing.T) {
 }
 
 func TestOnlyOverlapsShareTheBreadth(t *testing.T) {
-	boxes := Axis(hours(8, 18)).Arrange([]Span{hours(11.5, 12.5), hours(10, 11), hours(10.5, 11.5)}, 15*time.Minute)
+	spans := []booking.Period{hours(11.5, 12.5), hours(10, 11), hours(10.5, 11.5)}
+	boxes := Axis(hours(8, 18)).Arrange(spans, 15*time.Minute)
 	assert.InDelta(t, 1, boxes[0].Breadth, 1e-9)
 	assert.InDelta(t, 0.2, boxes[1].Along, 1e-9)
 	assert.InDelta(t, 0.1, boxes[1].Length, 1e-9)
@@ -36,7 +39,7 @@ func TestNoBoxHidesAnother(t *testing.T) {
 	const slack = 1e-9
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		spans := make([]Span, 1+random.IntN(20))
+		spans := make([]booking.Period, 1+random.IntN(20))
 		for i := range spans {
 			start := random.Float64()*25 - 1
 			spans[i] = hours(start, max(start, 0)+random.Float64()*2)
@@ -52,10 +55,4 @@ func TestNoBoxHidesAnother(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestOverlaps(t *testing.T) {
-	assert.Empty(t, Overlaps([]Span{hours(9, 10), hours(10, 11)}))
-	spans := []Span{hours(12, 14), hours(9, 13), hours(9.5, 10.5), hours(10, 11)}
-	assert.Equal(t, []Span{hours(9.5, 11), hours(12, 13)}, Overlaps(spans))
 }
