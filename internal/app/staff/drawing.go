@@ -157,7 +157,7 @@ func drawTimeline(viewer clock.Clock, axis timegrid.Axis, conflicting, nearby []
 
 // conflictStart is when the meetings first overlap.
 func conflictStart(meetings []booking.Meeting) time.Time {
-	overlaps := timegrid.Overlaps(spansOf(meetings))
+	overlaps := booking.Covered(spansOf(meetings), 2)
 	if len(overlaps) == 0 {
 		return meetings[0].Start
 	}
