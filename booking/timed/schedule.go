@@ -6,10 +6,8 @@ package timed
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -50,6 +48,7 @@ func (l Lead) Seconds() int64 { return int64(time.Duration(l) / time.Second) }
 func (l Lead) String() string {
 	text := ""
 	rest := time.Duration(l)
+	units := map[string]time.Duration{"h": time.Hour, "m": time.Minute, "s": time.Second}
 	for _, symbol := range []string{"h", "m", "s"} {
 		if count := rest / units[symbol]; count > 0 {
 			text += fmt.Sprintf("%d%s", count, symbol)
@@ -67,34 +66,20 @@ func (l Lead) EventType() string {
 	return Upcoming
 }
 
-var (
-	units = map[string]time.Duration{
-		"s": time.Second, "sec": time.Second, "second": time.Second,
-		"m": time.Minute, "min": time.Minute, "minute": time.Minute,
-		"h": time.Hour, "hr": time.Hour, "hour": time.Hour,
-		"d": day, "day": day,
-		"w": 7 * day, "week": 7 * day,
-	}
-	// leadPart matches a number and its unit, which is a word that may be in the plural, or else a letter.
-	leadPart = regexp.MustCompile(`(\d+(?:\.\d+)?)\s*(?:(second|sec|minute|min|hour|hr|day|week)s?|([smhdw]))`)
-)
+// spacedLengths matches text like "24h 1h", which is more likely two lead times than their sum.
+var spacedLengths = regexp.MustCompile(`\pL\s+\d`)
 
 // parseLead reads a length of time such as 24h, 1h30m or "2 days".
 func parseLead(typed string) (Lead, error) {
-	text := input.Word(typed)
-	if leadPart.ReplaceAllString(text, "") != "" {
+	length, isLength := input.Length(typed)
+	if !isLength || length < 0 || length%time.Second != 0 || spacedLengths.MatchString(input.Word(typed)) {
 		return 0, apperr.Invalid.Errorf(
 			"%q is not a lead time: write it like 24h, 90m, 1h30m or 2d, with commas between several", typed)
 	}
-	var seconds float64
-	for _, part := range leadPart.FindAllStringSubmatch(text, -1) {
-		count, _ := strconv.ParseFloat(part[1], 64) // at worst it is infinite, which is refused below
-		seconds += count * units[part[2]+part[3]].Seconds()
-	}
-	if seconds < 1 || seconds > float64(maxLead.Seconds()) {
+	if length < time.Second || Lead(length) > maxLead {
 		return 0, apperr.Invalid.Errorf("a lead time must be from 1 second to 90 days, and %q is not", typed)
 	}
-	return LeadOfSeconds(int64(math.Round(seconds))), nil
+	return Lead(length), nil
 }
 
 // Schedule is the timed events that one reader asks for, in the order in which a booking gets them.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"slotkeeper/internal/platform/apperr"
+	"slotkeeper/internal/platform/input"
 	"slotkeeper/internal/platform/keyring"
 	"slotkeeper/webhook"
 	"slotkeeper/webhook/rotation"
@@ -26,8 +27,8 @@ type Settings struct {
 
 // ParseTolerance reads a tolerance as people type it.
 func ParseTolerance(text string) (time.Duration, error) {
-	tolerance, err := time.ParseDuration(strings.ReplaceAll(strings.ToLower(text), " ", ""))
-	if err != nil || tolerance <= 0 {
+	tolerance, isLength := input.Length(text)
+	if !isLength || tolerance <= 0 {
 		return 0, apperr.Invalid.Errorf("%q is not a length of time: write it like 5m or 1h", text)
 	}
 	return tolerance, nil

@@ -69,13 +69,6 @@ func (e *env) readKey() error {
 	return nil
 }
 
-// setIfGiven copies a flag's value to target, unless the flag was left out.
-func setIfGiven[T string | bool](target, flag *T) {
-	if flag != nil {
-		*target = *flag
-	}
-}
-
 // wasTyped reports whether a flag is among the command's words, and did not just come from its variable.
 func wasTyped(command *kong.Context, flag string) bool {
 	return slices.ContainsFunc(command.Path, func(step *kong.Path) bool {
