@@ -17,9 +17,10 @@ func humaConfig() huma.Config {
 			Info: &huma.Info{
 				Title:   "Slotkeeper",
 				Version: "1",
-				Description: "Bookings from every source as one ledger. Any token can read; " +
+				Description: "Bookings from every source as one ledger. A reader token can read; " +
 					"a preview, or a change to a booking or to time off, needs the staff or admin role; " +
-					"any other change, and the audit log, the admin role.",
+					"any other change, the set-up and the audit log need the admin role. " +
+					"A host token gets only what is its host's.",
 			},
 			Components: &huma.Components{
 				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},

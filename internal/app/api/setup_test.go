@@ -96,8 +96,8 @@ func TestASourceAndAFeedWorkAtOnceOnAnotherReplica(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, ask(t, http.MethodGet, atOther(feed.URL)).status)
 	assert.Equal(t, http.StatusNoContent, f.call(auth.Admin, "DELETE /feeds/lee", "").status)
 
-	assert.JSONEq(t, `{"replayed": 2, "changed": 0, "failed": 0}`, f.admin("POST /replay", `{"since": "2h"}`))
-	assert.JSONEq(t, `{"removed": "studio"}`, f.admin("DELETE /sources/studio", ""))
+	assert.JSONEq(t, `{"replayed": 2, "changed": 0, "failed": 0}`, f.admin("POST /replay", `{"since": "2 Days"}`))
+	assert.JSONEq(t, `{"removed": "studio"}`, f.admin("DELETE /sources/Studio", ""))
 	assert.JSONEq(t, `{"removed": "studio", "bookings": 2, "handed_over": 0}`,
 		f.admin("DELETE /sources/studio?with_bookings=true", ""))
 	assert.Equal(t, "add rotate-secret change add change change rotate-secret remove replay remove remove-bookings",

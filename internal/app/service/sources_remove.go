@@ -28,7 +28,7 @@ func (svc *Sources) Delete(ctx context.Context, who auth.Actor, name string, wit
 	if err != nil && !maybeRemovedEarlier {
 		return SourceRemoval{}, err
 	}
-	removal := SourceRemoval{Source: name, Warning: warning}
+	removal := SourceRemoval{Source: input.NormalName(name), Warning: warning}
 	if !withBookings {
 		return removal, nil
 	}
