@@ -12,8 +12,8 @@ import (
 
 const (
 	// A batch, which is applied in one transaction, holds about this many deliveries and bytes at most.
-	// A larger one saves few statements, and keeps so much in memory that the collector takes the gain.
-	maxBatch      = 300
+	// With 300 the applier falls behind a flood. With 2,000 it is no faster and needs more memory.
+	maxBatch      = 1000
 	maxBatchBytes = 4 << 20
 	// batchGap is the least time between the starts of two batches that are not full. It lets a busy
 	// applier gather enough deliveries to be worth a transaction. An idle one starts at once.
