@@ -102,9 +102,21 @@ func TestASourceAndAFeedWorkAtOnceOnAnotherReplica(t *testing.T) {
 		f.admin("DELETE /sources/studio?with_bookings=true", ""))
 	assert.Equal(t, "add rotate-secret change add change change rotate-secret remove replay remove remove-bookings",
 		f.doneByAdminToken())
+	assert.NotContains(t, f.admin("GET /audit", ""), `"not_found"`, "the source was removed before its bookings")
 	for _, secret := range []string{added.Secret, rotated.Secret, strings.TrimPrefix(newURL, f.URL)} {
 		assert.NotContains(t, f.admin("GET /audit", ""), secret)
 	}
+}
+
+func TestRemovingASourceWithItsBookingsRecordsNoFailure(t *testing.T) {
+	f := newFixture(t)
+	f.call(auth.Admin, "POST /sources", `{"name": "unused", "provider": "calcom"}`).created(t)
+	assert.JSONEq(t, `{"removed": "unused", "bookings": 0, "handed_over": 0}`,
+		f.admin("DELETE /sources/unused?with_bookings=true", ""))
+	assert.NotContains(t, f.admin("GET /audit", ""), `"failed"`)
+
+	assert.Equal(t, http.StatusNotFound, f.call(auth.Admin, "DELETE /sources/unused?with_bookings=true", "").status)
+	assert.Contains(t, f.admin("GET /audit", ""), `"failed"`)
 }
 
 func TestConnectSyncAndChangeASource(t *testing.T) {

@@ -23,18 +23,21 @@ type SourceRemoval struct {
 
 // Delete is Remove and, if withBookings is set, RemoveBookings, which also works for a source that was removed earlier.
 func (svc *Sources) Delete(ctx context.Context, who auth.Actor, name string, withBookings bool) (SourceRemoval, error) {
-	warning, err := svc.Remove(ctx, who, name)
-	maybeRemovedEarlier := withBookings && apperr.KindOf(err) == apperr.NotFound
-	if err != nil && !maybeRemovedEarlier {
-		return SourceRemoval{}, err
+	removal := SourceRemoval{Source: input.NormalName(name)}
+	// This looks first, so that the audit log shows no failure for a step that was not needed.
+	_, err := svc.sources.Find(ctx, name)
+	onlyBookings := withBookings && apperr.KindOf(err) == apperr.NotFound
+	if !onlyBookings {
+		removal.Warning, err = svc.Remove(ctx, who, name)
+		if err != nil {
+			return SourceRemoval{}, err
+		}
 	}
-	removal := SourceRemoval{Source: input.NormalName(name), Warning: warning}
 	if !withBookings {
 		return removal, nil
 	}
-	bookings, err := svc.RemoveBookings(ctx, who, name)
-	leftNothing := !maybeRemovedEarlier && apperr.KindOf(err) == apperr.NotFound
-	if err != nil && !leftNothing {
+	bookings, err := svc.removeBookings(ctx, who, name, onlyBookings)
+	if err != nil {
 		return removal, err
 	}
 	removal.Bookings = &bookings.Deleted
@@ -76,6 +79,12 @@ func (svc *Sources) Remove(ctx context.Context, who auth.Actor, name string) (wa
 // RemoveBookings deletes what a source that has been removed left behind: its deliveries, its
 // identities, and the bookings that no other source has. It is NotFound if there is nothing.
 func (svc *Sources) RemoveBookings(ctx context.Context, who auth.Actor, name string) (ledger.Removed, error) {
+	return svc.removeBookings(ctx, who, name, true)
+}
+
+func (svc *Sources) removeBookings(
+	ctx context.Context, who auth.Actor, name string, mustFindSome bool,
+) (ledger.Removed, error) {
 	op := audit.Operation{Role: auth.Admin, Action: "remove-bookings", Subject: audit.Source.Named(name)}
 	return audit.DoValue(ctx, svc.audit, who, op, func(results audit.Details) (ledger.Removed, error) {
 		name, err := input.Name(name)
@@ -98,7 +107,10 @@ func (svc *Sources) RemoveBookings(ctx context.Context, who auth.Actor, name str
 			return ledger.Removed{}, err
 		}
 		if !remains.Any && deliveries == 0 {
-			return ledger.Removed{}, notFound
+			if mustFindSome {
+				return ledger.Removed{}, notFound
+			}
+			return ledger.Removed{}, nil
 		}
 		removed, err := svc.removeRemains(ctx, name, remains)
 		results.Count("bookings", removed.Deleted) // Some may be gone even after an error.
