@@ -10,6 +10,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/internal/platform/pg"
 )
 
 func (r rig) get(name string) Destination {
@@ -70,6 +71,17 @@ func TestGoneEndsWithANewURLOrAGoodTest(t *testing.T) {
 			assert.Contains(t, crm.taken(), int64(1))
 		})
 	}
+}
+
+func TestTasksOfOnePageCanCountTheSameBacklog(t *testing.T) {
+	r := newRig(t)
+	r.add("crm", newReceiver(t, nil))
+	r.book("a", "b", "c")
+	ctx := pg.WithReads(t.Context())
+	var first, second []Destination
+	require.NoError(t, pg.Together(ctx, pg.Read(ctx, &first, r.List), pg.Read(ctx, &second, r.List)))
+	assert.Equal(t, 3, first[0].Waiting)
+	assert.Equal(t, first, second)
 }
 
 func TestWaitingCountsAllThatIsOwedAndNothingElse(t *testing.T) {

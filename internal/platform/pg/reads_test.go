@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -73,17 +74,49 @@ func TestReads(t *testing.T) {
 		assert.ErrorContains(t, err, "read-only transaction")
 	})
 
-	t.Run("a task's panic reaches the caller, and ends the others", func(t *testing.T) {
+	t.Run("a task's panic reaches the caller with its stack, and ends the others", func(t *testing.T) {
 		ctx := pg.WithReads(t.Context())
 		var othersErr error
 		other := func() error {
 			_, othersErr = pg.Map(ctx, []string{"a"}, func(label string) (int64, error) { return batchOf(ctx, db, label) })
 			return nil
 		}
-		assert.PanicsWithValue(t, "bug", func() { _ = pg.Together(ctx, other, func() error { panic("bug") }) })
-		assert.Error(t, othersErr)
+		defer func() {
+			assert.Regexp(t, `(?s)^a bug\n.*pg_test\.buggyTask`, recover())
+			assert.ErrorContains(t, othersErr, "given up")
+		}()
+		_ = pg.Together(ctx, other, buggyTask)
+	})
+
+	t.Run("a query that fails takes its batch with it, and no later one", func(t *testing.T) {
+		ctx := pg.WithReads(t.Context())
+		_, err := pg.Map(ctx, []int{1, 0, 2}, func(divisor int) ([]int, error) {
+			quotients, err := pg.Column[int](ctx, db, `SELECT 6 / $1`, divisor)
+			assert.ErrorContains(t, err, "division by zero")
+			return quotients, err
+		})
+		require.Error(t, err)
+		quotients, err := pg.Column[int](ctx, db, `SELECT 6 / $1`, 3)
+		require.NoError(t, err)
+		assert.Equal(t, []int{2}, quotients)
+	})
+
+	t.Run("a canceled request ends all its tasks", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		ctx = pg.WithReads(ctx)
+		sleep := func() error {
+			_, err := pg.Column[string](ctx, db, `SELECT pg_sleep(600)::text`)
+			return err
+		}
+		hangUp := func() error {
+			time.AfterFunc(50*time.Millisecond, cancel)
+			return sleep()
+		}
+		assert.ErrorIs(t, pg.Together(ctx, sleep, hangUp), context.Canceled)
 	})
 }
+
+func buggyTask() error { panic("a bug") }
 
 func TestASnapshotIsOneTransactionThatEnds(t *testing.T) {
 	t.Parallel()

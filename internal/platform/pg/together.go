@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"runtime/debug"
 	"slices"
 )
 
@@ -27,6 +29,7 @@ func Together(ctx context.Context, tasks ...func() error) error {
 	turns := make([]func() (struct{}, bool), len(tasks))
 	for i, task := range tasks {
 		takeTurn, stop := iter.Pull(func(yield func(struct{}) bool) {
+			defer keepStack()
 			var wait func()
 			wait = func() {
 				yield(struct{}{})
@@ -47,6 +50,13 @@ func Together(ctx context.Context, tasks ...func() error) error {
 			return cmp.Or(errs...)
 		}
 		ownWait()
+	}
+}
+
+// keepStack adds to a task's panic where it happened. iter.Pull passes on only the value.
+func keepStack() {
+	if cause := recover(); cause != nil {
+		panic(fmt.Sprintf("%v\n\n%s", cause, debug.Stack()))
 	}
 }
 
