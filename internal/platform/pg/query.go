@@ -9,7 +9,12 @@ import (
 
 // Querier is a pool or a transaction.
 type Querier interface {
+	RowReader
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+}
+
+// RowReader is the part of a Querier that returns rows.
+type RowReader interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }

@@ -2,7 +2,6 @@ package pg
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -11,7 +10,7 @@ import (
 
 // Reader returns what to send a query through that only reads. That is q, unless q is a pool and ctx is from
 // WithReads. Select, Column and QueryWithHints call it themselves.
-func Reader(ctx context.Context, q Querier) Querier {
+func Reader(ctx context.Context, q Querier) RowReader {
 	if gathering, ok := readerOn(ctx, q); ok {
 		return gathering
 	}
@@ -49,7 +48,7 @@ func ReadBatch(ctx context.Context, db Batcher, batch *pgx.Batch) error {
 	return nil
 }
 
-// reader is a Querier on a request's reads.
+// reader is a RowReader on a request's reads. Its queries are sent under the context that WithReads was given.
 type reader struct{ *reads }
 
 // readerOn reports false for a transaction, and for any pool but the first that the request has used.
@@ -72,10 +71,6 @@ func (r reader) Query(_ context.Context, sql string, args ...any) (pgx.Rows, err
 
 func (r reader) QueryRow(_ context.Context, sql string, args ...any) pgx.Row {
 	return firstRow{r.rows(r.ask("", sql, args))}
-}
-
-func (reader) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
-	return pgconn.CommandTag{}, errors.New("a Reader is for queries, and executes nothing else")
 }
 
 // oneResult hands one answer to the function that a batch has for it.
