@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"testing"
@@ -90,6 +91,13 @@ func TestRequestsAtOnceFareAsIfTheyCameOneByOne(t *testing.T) {
 		return asked
 	}), "one for each key, although the time stays free")
 
+	assert.Equal(t, rush{made: 1, refused: map[apperr.Kind]int{apperr.Unprocessable: hosts - 1}},
+		f.bookAtOnce(hosts, func(i int) ledger.NewBooking {
+			asked := atDesk(hostName(i), 4500)
+			asked.IdempotencyKey = "one for all"
+			return asked
+		}), "one of the different requests that have the same key")
+
 	assert.Equal(t, rush{made: 6}, f.bookAtOnce(6, func(int) ledger.NewBooking {
 		asked := atDesk("host0", 5000)
 		asked.Force = true
@@ -107,4 +115,45 @@ func TestRequestsAtOnceFareAsIfTheyCameOneByOne(t *testing.T) {
 
 	assert.Empty(t, f.faults())
 	assert.Empty(t, f.list(ledger.Filter{Statuses: []booking.Status{conflict}}))
+}
+
+func TestRequestsAtOnceKeepTheirActorsAndFailAlone(t *testing.T) {
+	f := open(t)
+	f.apply(f.confirmed("a", 0, "ann"))
+	const requests = 40
+	// The database refuses every eighth request, and the caller of every fifth hangs up at some moment.
+	_, err := f.db.Exec(t.Context(), `ALTER TABLE slots ADD CHECK (extract(minute FROM starts_at AT TIME ZONE 'UTC') <> 1)`)
+	require.NoError(t, err)
+	isRefused := func(i int) bool { return i%8 == 1 }
+	hangsUp := func(i int) bool { return i%5 == 0 }
+
+	answers := make([]ledger.Booked, requests)
+	failures := make([]error, requests)
+	var callers sync.WaitGroup
+	for i := range requests {
+		callers.Go(func() {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			if hangsUp(i) {
+				time.AfterFunc(time.Duration(i)*time.Millisecond, cancel)
+			}
+			asked := atDesk("ann", 120*(i+1)+i%8)
+			asked.IdempotencyKey = "each actor's own"
+			answers[i], failures[i] = f.Book(ctx, asked, fmt.Sprint("actor ", i))
+		})
+	}
+	callers.Wait()
+
+	for i, answer := range answers {
+		switch {
+		case hangsUp(i) && failures[i] != nil:
+		case isRefused(i):
+			assert.ErrorContains(t, failures[i], "check constraint")
+		default:
+			require.NoError(t, failures[i])
+			assert.True(t, answer.StartsAt.Equal(minute(120*(i+1)+i%8)))
+			assert.Equal(t, fmt.Sprint("actor ", i), f.get(answer.URI).History[0].Actor)
+		}
+	}
+	assert.Empty(t, f.faults())
 }

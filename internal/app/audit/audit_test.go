@@ -3,7 +3,9 @@ package audit_test
 import (
 	"context"
 	"log/slog"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -57,6 +59,38 @@ func TestAnEntryIsCommittedBeforeItsChangeAndFinishedAfter(t *testing.T) {
 		Details: audit.Details{"detail": "busy", "bookings": "3"},
 		Outcome: audit.Done,
 	}, entry)
+}
+
+func TestOperationsAtOnceKeepTheirOwnActorsAndOutcomes(t *testing.T) {
+	log, _ := newLog(t)
+	const operations = 60
+	var running sync.WaitGroup
+	for i := range operations {
+		running.Go(func() {
+			who := auth.Operator
+			who.Name = strconv.Itoa(i)
+			op := audit.Operation{Role: auth.Admin, Action: "add", Subject: audit.Feed.Named(who.Name)}
+			_ = log.Do(t.Context(), who, op, func(results audit.Details) error {
+				results["by"] = who.Name
+				if i%2 == 1 {
+					return apperr.Conflict.Errorf("taken")
+				}
+				return nil
+			})
+		})
+	}
+	running.Wait()
+
+	page, err := log.List(t.Context(), audit.Filter{Limit: operations + 1})
+	require.NoError(t, err)
+	require.Len(t, page.Entries, operations)
+	for _, entry := range page.Entries {
+		i, err := strconv.Atoi(entry.Actor.Name)
+		require.NoError(t, err)
+		assert.Equal(t, entry.Actor.Name, entry.Subject.Name)
+		assert.Equal(t, audit.Details{"by": entry.Actor.Name}, entry.Details)
+		assert.Equal(t, []audit.Outcome{audit.Done, audit.Failed}[i%2], entry.Outcome)
+	}
 }
 
 func TestACrashLeavesAnUnfinishedEntry(t *testing.T) {
