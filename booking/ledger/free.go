@@ -84,7 +84,7 @@ func (l *Ledger) FreeTimes(ctx context.Context, search Search) (FreePage, error)
 	startsPerHost := max(1, 4*max(limit, DefaultLimit)/max(len(g.meetings), 1))
 	part := g.step * time.Duration(startsPerHost)
 	times := []availability.FreeTime{}
-	for ; len(times) <= limit; part *= 2 {
+	for len(times) <= limit {
 		g.skipClosedTime(b)
 		if !g.from.Before(g.until) {
 			break
@@ -94,7 +94,9 @@ func (l *Ledger) FreeTimes(ctx context.Context, search Search) (FreePage, error)
 			return FreePage{}, err
 		}
 		isEarlier := func(t availability.FreeTime) bool { return availability.Compare(t, after) <= 0 }
-		times = append(times, slices.DeleteFunc(found, isEarlier)...)
+		found = slices.DeleteFunc(found, isEarlier)
+		times = append(times, found...)
+		part *= time.Duration(growthAfter(len(found), limit+1-len(times)))
 	}
 	page := FreePage{Times: firstN(times, limit), Unread: b.Unread(resourcesOf(b, g.throughout()))}
 	if len(times) > limit {
@@ -102,6 +104,16 @@ func (l *Ledger) FreeTimes(ctx context.Context, search Search) (FreePage, error)
 		page.Next = fmt.Sprintf("%d.%d", last.StartsAt.Unix(), last.Host.ID)
 	}
 	return page, nil
+}
+
+// growthAfter says how many times as long as the last part of a search the next is to be: enough for twice the missing
+// times at the last one's yield. Each part costs round trips, so a calendar with little free must not take many.
+func growthAfter(found, missing int) int {
+	const least, most = 2, 16
+	if found == 0 {
+		return most
+	}
+	return min(max(2*missing/found, least), most)
 }
 
 func decodeFreeCursor(cursor string) (availability.FreeTime, error) {

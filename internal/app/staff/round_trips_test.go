@@ -33,7 +33,8 @@ var fetchingPages = []string{"{online}/at-provider/cancel", "{request}/at-provid
 var countedPages = []string{
 	"/", "/account", "/my", "/my/feeds/n0/rotate", "/my/feeds/n0/remove",
 	"/calendar?date={tomorrow}", "/calendar?date={tomorrow}&host={host}", "/calendar?date={tomorrow}&view=week",
-	"/find", "/find?host={host}&minutes=660", "/book", "/guests?q=rhea", "/reports", "/reports.csv",
+	"/find", "/find?host={host}&minutes=660", "/find?minutes=660", "/find?minutes=600", "/find?service=n0",
+	"/book", "/guests?q=rhea", "/reports", "/reports.csv",
 	"/bookings", "/bookings?q=rhea&status=conflict&host={host}&service=n0", "/bookings?q=rhea", "/bookings.csv",
 	"{lost}", "{request}", "{moved}", "{seat}", "{desk}", "{lost}/guest", "{moved}/guest",
 	"{desk}/move", "{desk}/move?host=any", "{lost}/move?at=2090-03-01T10:00:00Z",
@@ -121,7 +122,8 @@ func newCountedSite(t *testing.T, desk *stafftest.Desk, emails ...string) *count
 		visited: map[string]bool{},
 	}
 	cfg := desk.Config
-	cfg.DatabaseURL = site.relay.URL
+	// With one connection, a page hangs if it keeps that while it waits for a shared read.
+	cfg.DatabaseURL = site.relay.URL + "&pool_max_conns=1"
 	instance, err := app.Open(t.Context(), cfg)
 	require.NoError(t, err)
 	t.Cleanup(instance.Close)

@@ -72,6 +72,10 @@ func (p *crowdedPractice) addSettings() {
 		submit("/settings/tokens", "role=reader&name="+name)
 		submit("/settings/room", "capacity=1&other_service="+name+"&name="+name)
 	}
+	// The more hosts there are, the shorter is the first part of a search for free times.
+	for i := range 100 {
+		submit("/settings/hosts", fmt.Sprintf("name=locum%d&email=locum%d@example.com", i, i))
+	}
 	submit("/settings/calendars", "account=work&mode=read&name=own&host="+p.Host)
 }
 
