@@ -27,6 +27,7 @@ func (l *Ledger) Report(ctx context.Context, asked report.Request) (report.Repor
 	counter := report.NewCounter(asked, p.Business)
 	// The batch goes straight to the pool, so that no record is kept once it is counted.
 	batch := &pgx.Batch{}
+	// This is pg.NoTimeLimits as one statement, which is all that a batch takes.
 	batch.Queue(`SELECT set_config('statement_timeout', '0', true), set_config('lock_timeout', '0', true)`)
 	batch.Queue(query.hints)
 	batch.Queue(query.selectInOrder("uri, record"), query.args).Query(countWith(counter))
