@@ -81,6 +81,21 @@ func summarizeMeeting(seats []*Record) meetingSummary {
 	return meeting
 }
 
+// SeatedAt is when the booking last became a confirmed seat of its
+// meeting. In a class that can be long after the meeting's claim.
+func (r *Record) SeatedAt() time.Time {
+	seatedAt := r.BookedAt()
+	facts := r.folded().meetingFacts
+	for i, fact := range facts {
+		cameFromAnother := i == 0 && len(facts) < len(r.Facts)
+		becameConfirmed := i > 0 && fact.confirmed && !facts[i-1].confirmed
+		if cameFromAnother || becameConfirmed {
+			seatedAt = later(seatedAt, fact.countsAt)
+		}
+	}
+	return seatedAt
+}
+
 // mergeSeatFacts returns the facts of all the bookings in one list, oldest first.
 func mergeSeatFacts(seats []*Record) []seatFact {
 	facts := make([]seatFact, 0, len(seats))

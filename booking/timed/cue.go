@@ -147,8 +147,8 @@ type Due struct {
 // HeldSince is since when a booking has been confirmed for its present time. It has no event that was due before then.
 func HeldSince(r *booking.Record) time.Time {
 	since := r.MeetingState.Claim
-	if r.BookedAt().After(since) { // a seat that joined a class
-		since = r.BookedAt()
+	if seatedAt := r.SeatedAt(); seatedAt.After(since) {
+		since = seatedAt
 	}
 	if len(r.History) > 0 && r.History[0].Kind == booking.EntryImport && r.History[0].At.After(since) {
 		since = r.History[0].At

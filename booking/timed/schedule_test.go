@@ -77,9 +77,24 @@ func TestSinceWhenABookingHasHeldItsTime(t *testing.T) {
 	imported.History[0].Kind = booking.EntryImport
 	assert.Equal(t, later, HeldSince(imported))
 
-	joinedAClass := record()
-	joinedAClass.Facts = []booking.Fact{{State: booking.Confirmed, At: later}}
-	assert.Equal(t, later, HeldSince(joinedAClass))
+	seat := func(class string, state booking.State, at time.Time) booking.Fact {
+		return booking.Fact{Meeting: class, State: state, At: at, Revivable: true}
+	}
+	first, last := seat("yoga", booking.Confirmed, claimed), seat("yoga", booking.Confirmed, later)
+	for how, facts := range map[string][]booking.Fact{
+		"booked":      {last},
+		"approved":    {seat("yoga", booking.Pending, claimed), last},
+		"moved":       {seat("pilates", booking.Confirmed, claimed), last},
+		"taken again": {first, seat("yoga", booking.Canceled, claimed.Add(time.Minute)), last},
+	} {
+		joinedAClass := record()
+		joinedAClass.Facts = facts
+		assert.Equal(t, later, HeldSince(joinedAClass), how)
+	}
+
+	onlyUpdated := record()
+	onlyUpdated.Facts = []booking.Fact{first, last}
+	assert.Equal(t, claimed, HeldSince(onlyUpdated))
 
 	datedAhead := record()
 	datedAhead.MeetingState.Claim = later.Add(time.Hour)
