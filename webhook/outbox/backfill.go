@@ -33,9 +33,7 @@ func (o *Outbox) Refresh(ctx context.Context) error {
 func (o *Outbox) backfill(ctx context.Context, to *Target, revision int) error {
 	if mirror, isMirror := to.kind.(Mirror); isMirror {
 		err := mirror.Existing(ctx, to, func(subjects []string) error {
-			// Going to the back of the line between batches keeps a large ledger from holding up other destinations.
-			<-o.trips.turns
-			o.trips.turns <- struct{}{}
+			o.trips.giveWay()
 			return enqueue(ctx, o.db, to.ID, time.Now(), stateEntries(MirrorType, subjects))
 		})
 		if err != nil {

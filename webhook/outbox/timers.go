@@ -89,7 +89,7 @@ func heedNewCues(batch *pgx.Batch, to *Target, events []changelog.Event) error {
 	return nil
 }
 
-// queueTimed queues the timed events that have fallen due, and sets the alarm for the next.
+// queueTimed queues the timed events that have fallen due, and sets the alarm for the next. The caller holds a turn.
 func (o *Outbox) queueTimed(ctx context.Context, to *Target) error {
 	now := time.Now()
 	through, err := o.readTimers(ctx, to)
@@ -109,7 +109,10 @@ func (o *Outbox) queueTimed(ctx context.Context, to *Target) error {
 			return nil
 		}
 	}
-	err = o.cfg.Ledger.EachDue(ctx, to.schedule, cues, func(due []timed.Due) error { return o.queueDue(ctx, to, due) })
+	err = o.cfg.Ledger.EachDue(ctx, to.schedule, cues, func(due []timed.Due) error {
+		o.trips.giveWay()
+		return o.queueDue(ctx, to, due)
+	})
 	if err != nil {
 		return err
 	}

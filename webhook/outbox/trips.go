@@ -55,6 +55,12 @@ func (t *trips) inTurn(ctx context.Context, work func() error) error {
 	}
 }
 
+// giveWay sends work that holds a turn to the back of the line, so that its batches hold up no other destination.
+func (t *trips) giveWay() {
+	<-t.turns
+	t.turns <- struct{}{}
+}
+
 // run runs a batch in one transaction. Its callbacks may be called twice, or after ctx has ended.
 func (t *trips) run(ctx context.Context, batch *pgx.Batch) error {
 	own := &errand{ctx: ctx, batch: batch, carried: make(chan error, 1)}
