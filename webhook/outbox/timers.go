@@ -18,14 +18,15 @@ import (
 const (
 	// overdue is the lateness that suggests an outage.
 	overdue = time.Minute
-	// catchUpTime is how long overdue events then wait, so that spooled deliveries can cancel or move their bookings.
+	// catchUpTime is how long a worker that has just started holds overdue events back,
+	// so that spooled deliveries can cancel or move their bookings. An outage ends every worker.
 	catchUpTime = 10 * time.Second
 )
 
 // alarm is when a worker next looks for timed events. Zero means at once.
 type alarm struct {
 	at time.Time
-	// overdueFrom is when the overdue events that it has found may go, or zero if it has found none.
+	// overdueFrom is from when overdue events may go. It is zero until the first look.
 	overdueFrom time.Time
 }
 
@@ -100,14 +101,13 @@ func (o *Outbox) queueTimed(ctx context.Context, to *Target) error {
 	if err != nil {
 		return err
 	}
-	if len(cues) > 0 && now.Sub(cues[0].At) > overdue {
-		if to.alarm.overdueFrom.IsZero() {
-			to.alarm.overdueFrom = now.Add(catchUpTime)
-		}
-		if now.Before(to.alarm.overdueFrom) {
-			to.alarm.at = to.alarm.overdueFrom
-			return nil
-		}
+	if to.alarm.overdueFrom.IsZero() {
+		to.alarm.overdueFrom = now.Add(catchUpTime)
+	}
+	anyOverdue := len(cues) > 0 && now.Sub(cues[0].At) > overdue
+	if anyOverdue && now.Before(to.alarm.overdueFrom) {
+		to.alarm.at = to.alarm.overdueFrom
+		return nil
 	}
 	err = o.cfg.Ledger.EachDue(ctx, to.schedule, cues, func(due []timed.Due) error {
 		o.trips.giveWay()
@@ -123,7 +123,7 @@ func (o *Outbox) queueTimed(ctx context.Context, to *Target) error {
 	if err != nil {
 		return fmt.Errorf("advance the timers: %w", err)
 	}
-	to.alarm = alarm{at: next}
+	to.alarm.at = next
 	return nil
 }
 
