@@ -19,6 +19,8 @@ const (
 	followTimeout = 2 * time.Second
 	// leaveTimeout is short, as a server that stops during an outage only leaves a harmless row.
 	leaveTimeout = 500 * time.Millisecond
+	// renewTimeout is short too, as the renewal takes a connection from the deliveries.
+	renewTimeout = time.Second
 	// resumePause is how often a server that lacks the key sees whether its jobs can go on.
 	resumePause = 250 * time.Millisecond
 )
@@ -69,6 +71,15 @@ func (s *Server) joinKeyHolders(ctx context.Context) {
 	if err := s.parts.Sources.KeepSettings(ctx); err != nil {
 		s.log.Warn("cannot keep the sources' settings apart from their secrets", "error", err)
 	}
+}
+
+// stayAmongKeyHolders shows the other servers that this one runs, until ctx ends.
+func (s *Server) stayAmongKeyHolders(ctx context.Context) {
+	pg.Every(ctx, secrets.RenewEvery, func() {
+		ctx, cancel := context.WithTimeout(ctx, renewTimeout)
+		defer cancel()
+		_ = s.keys.holder.Renew(ctx) // At worst the others poll as slowly as a lone server does.
+	})
 }
 
 func (s *Server) leaveKeyHolders() {

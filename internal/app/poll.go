@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"slotkeeper/internal/app/secrets"
 	"slotkeeper/internal/platform/job"
 	"slotkeeper/internal/platform/pg"
 	"slotkeeper/webhook/inbox"
@@ -45,8 +46,7 @@ func readNews(ctx context.Context, q pg.Querier) (news, error) {
 	var n news
 	err := q.QueryRow(ctx, `
 		SELECT installation, (SELECT key_check FROM instance), seq, revision,
-		       `+source.Digest+`, `+job.AnyDue+`, `+inbox.AnyQueued+`,
-		       (SELECT count(DISTINCT server) FROM key_holders)
+		       `+source.Digest+`, `+job.AnyDue+`, `+inbox.AnyQueued+`, `+secrets.LiveServers+`
 		FROM changelog_head WHERE single`).
 		Scan(&n.installation, &n.keyCheck, &n.seq, &n.revision, &n.sources, &n.jobsDue, &n.deliveriesQueued, &n.servers)
 	return n, err

@@ -188,6 +188,7 @@ func (s *Server) tryToConnect(ctx context.Context) error {
 func (s *Server) runWorkers(ctx context.Context) {
 	s.running.Go(func() { s.alerts.Watch(ctx) })
 	s.running.Go(func() { s.runJobs(ctx) })
+	s.running.Go(func() { s.stayAmongKeyHolders(ctx) })
 	s.running.Go(func() { s.parts.Inbox.Run(ctx, s.monitor, s.metrics) })
 	s.running.Go(func() { s.parts.Confirmer.Watch(ctx) })
 	s.running.Go(func() { s.sourceCache.Run(ctx, s.log) })

@@ -20,7 +20,7 @@ import (
 // rotation encrypts the new key to each public half, with HPKE (RFC 9180).
 
 const (
-	// takeTimeout is how long a rotation waits for servers, which look four times a second.
+	// takeTimeout is how long a rotation waits for servers, which look at least twice a second.
 	takeTimeout = 5 * time.Second
 	takePoll    = 100 * time.Millisecond
 	// writeGrace lets the writes end that were sealed just before their process changed over.

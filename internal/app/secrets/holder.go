@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -47,6 +48,21 @@ func (h *Holder) Join(ctx context.Context) error {
 		h.id, h.server, h.key.Seal(mailboxLabel(h.id), text))
 	if err != nil {
 		return fmt.Errorf("ask to be handed new keys: %w", err)
+	}
+	return nil
+}
+
+// RenewEvery is how often a server calls Renew.
+const RenewEvery = 30 * time.Second
+
+// LiveServers is an SQL expression for how many servers are running. One that has crashed keeps
+// its row, which cannot be told from that of one that is cut off, but counts for only two more minutes.
+const LiveServers = `(SELECT count(DISTINCT server) FROM key_holders WHERE joined_at > now() - interval '2 minutes')`
+
+// Renew makes it as if the server had just joined, and so keeps it among the LiveServers.
+func (h *Holder) Renew(ctx context.Context) error {
+	if _, err := h.db.Exec(ctx, `UPDATE key_holders SET joined_at = now() WHERE id = $1`, h.id); err != nil {
+		return fmt.Errorf("say that this server still runs: %w", err)
 	}
 	return nil
 }
