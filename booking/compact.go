@@ -2,12 +2,8 @@ package booking
 
 import "slices"
 
-// Up to these limits, a record keeps all of every fact. An ordinary booking stays far below them.
+// A real booking stays far below both limits. Up to them, a record keeps all of every fact.
 const (
-	// maxRestatements is how many facts in a row are kept that only say again what the one before them said.
-	// A seat gets one from each later booking of its class, if the provider lists all the seats each time.
-	maxRestatements = 8
-
 	maxFacts     = 64
 	maxFactBytes = 256 << 10
 )
@@ -18,7 +14,6 @@ func compact(uri string, facts []Fact) []Fact {
 	if factsSize(facts) > maxFactBytes {
 		facts = withoutOutdatedDetails(uri, facts)
 	}
-	facts = withoutOldRestatements(facts)
 	if len(facts) > maxFacts {
 		facts, _ = withoutOneFact(uri, facts, maxFacts/2)
 	}
@@ -31,29 +26,6 @@ func compact(uri string, facts []Fact) []Fact {
 		facts = fewer
 	}
 	return facts
-}
-
-// withoutOldRestatements keeps, of each run of facts that differ only in their time, the first and the newest few.
-func withoutOldRestatements(facts []Fact) []Fact {
-	if len(facts) <= 1+maxRestatements {
-		return facts
-	}
-	kept := make([]Fact, 0, len(facts))
-	for len(facts) > 0 {
-		end := 1
-		for end < len(facts) && restates(facts[end], facts[0]) {
-			end++
-		}
-		kept = append(kept, facts[0])
-		kept = append(kept, facts[max(1, end-maxRestatements):end]...)
-		facts = facts[end:]
-	}
-	return kept
-}
-
-func restates(newer, older Fact) bool {
-	newer.At = older.At
-	return sameFact(newer, older)
 }
 
 // withoutOutdatedDetails blanks the details that newer facts have replaced. No

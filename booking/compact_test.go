@@ -3,6 +3,7 @@ package booking_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,20 +65,21 @@ func TestLargeUpdatesLeaveARecordSmall(t *testing.T) {
 	}
 }
 
-func TestRestatementsLeaveTheFirstAndTheNewest(t *testing.T) {
-	var history facts
-	for n := range 100 {
-		history = append(history, confirmed(2*n, revivable))
-	}
-	want := append(facts{history[0]}, history[92:]...)
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 5 {
-		r := record("a", history...)
-		require.Equal(t, record("a", want...).Facts, r.Facts)
-		require.False(t, r.AddFact(confirmed(100, revivable)), "a repeat is not new")
-		require.True(t, r.AddFact(canceled(197, revivable)))
-		require.Equal(t, booking.StatusActive, shown(r).Status, "it was listed again after that")
-		require.Equal(t, minute(198), r.MeetingState.Claim)
-		random.Shuffle(len(history), func(i, j int) { history[i], history[j] = history[j], history[i] })
+// A seat gets a fact from each later booking of its class, if the provider lists all the seats each time.
+func TestALateCancellationAmongListingsGivesTheSameClaim(t *testing.T) {
+	for _, seats := range []int{12, 30, 63, 100} {
+		var listings facts
+		for n := range seats {
+			listings = append(listings, confirmed(2*n, revivable))
+		}
+		oldest := 0
+		if seats >= 64 {
+			oldest = seats - 32
+		}
+		for n := oldest; n < seats-1; n++ {
+			late := record("a", append(slices.Clone(listings), canceled(2*n+1, revivable))...)
+			require.Equal(t, booking.StatusActive, shown(late).Status)
+			require.Equal(t, minute(2*n+2), late.MeetingState.Claim, "%d seats, canceled after listing %d", seats, n)
+		}
 	}
 }
