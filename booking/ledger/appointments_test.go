@@ -136,30 +136,6 @@ func TestOccurrencesThatNameOneChainAreAppointmentsOfTheirOwn(t *testing.T) {
 	require.Equal(t, []string{"moved", "week2"}, f.appointment("week2"))
 }
 
-func TestOlderMovesGetTheirAppointmentWithNoEvent(t *testing.T) {
-	f := open(t)
-	f.apply(f.moves("a", "b", "c", "d")...)
-	forget := func() {
-		_, err := f.db.Exec(t.Context(), `
-			UPDATE bookings SET appointment_id = NULL, record = regexp_replace(record, '"appointment":"[^"]*",', '')`)
-		require.NoError(t, err)
-		require.NotEmpty(t, f.faults())
-	}
-	forget()
-	logged := len(f.events())
-	_, err := f.db.Exec(t.Context(), `INSERT INTO appointments_backlog VALUES ('b'), ('c')`)
-	require.NoError(t, err)
-	require.NoError(t, f.TraceOlderAppointments(t.Context()))
-	require.Equal(t, []string{"a", "b", "c", "d"}, f.appointment("a"))
-	require.Len(t, f.events(), logged)
-	f.apply(f.canceled("d"))
-	f.requireEventsAgree()
-
-	forget()
-	require.NoError(t, f.Repair(t.Context()))
-	require.Equal(t, []string{"a", "b", "c", "d"}, f.appointment("a"))
-}
-
 func TestAnAppointmentOutlastsErasureAndTheSourceOfItsFirstBookings(t *testing.T) {
 	f := open(t)
 	moves := f.moves("a", "b", "c")

@@ -34,6 +34,9 @@ type change struct {
 	// ancestors are the bookings whose appointment may have to be passed on to others.
 	ancestors []string
 
+	// onUnreadable, if set, is told of each record that cannot be read, and the change goes on as if there were none.
+	onUnreadable func(error)
+
 	// postponed is shared by the rounds of a batch, and is nil for any other change.
 	postponed postponedRecords
 

@@ -63,15 +63,31 @@ func (c *change) loadRequested(ctx context.Context) error {
 			UNION ALL
 			SELECT uri, record FROM bookings WHERE chain_id = ANY($3) AND chain_position = 0 AND meeting_id <> ALL($1)`,
 			meetings, bookings, chains)
-		records, err := pgx.CollectRows(rows, c.postponed.scan) // it reports the query's error too
+		records, err := pgx.CollectRows(rows, c.scanStored) // it reports the query's error too
 		if err != nil {
 			return fmt.Errorf("load the bookings to change: %w", err)
 		}
 		for _, record := range records {
-			c.trackStored(record)
-			c.requestMeeting(record.Meeting())
+			if record != nil {
+				c.trackStored(record)
+				c.requestMeeting(record.Meeting())
+			}
 		}
 	}
+}
+
+// scanStored is scanRecord, except that it returns a postponed record
+// in place of its outdated row, and nil for one that went to onUnreadable.
+func (c *change) scanStored(row pgx.CollectableRow) (*booking.Record, error) {
+	if record := c.postponed[string(row.RawValues()[0])]; record != nil {
+		return record, nil
+	}
+	record, err := scanRecord(row)
+	if err != nil && c.onUnreadable != nil {
+		c.onUnreadable(err)
+		return nil, nil
+	}
+	return record, err
 }
 
 // loadBookings loads the given bookings, with their meetings.

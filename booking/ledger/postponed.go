@@ -3,8 +3,6 @@ package ledger
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
 )
@@ -12,14 +10,6 @@ import (
 // postponedRecords holds, by URI, the records that a batch stores only after its last round.
 // Where each delivery lists a whole class, every round would otherwise write every seat again.
 type postponedRecords map[string]*booking.Record
-
-// scan is scanRecord, except that it returns a postponed record in place of its outdated row.
-func (p postponedRecords) scan(row pgx.CollectableRow) (*booking.Record, error) {
-	if record := p[string(row.RawValues()[0])]; record != nil {
-		return record, nil
-	}
-	return scanRecord(row)
-}
 
 // postponeQuietRecords spares the change from storing the records whose rows can wait.
 func (c *change) postponeQuietRecords() {

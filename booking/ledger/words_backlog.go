@@ -81,13 +81,15 @@ type reindexedRow struct {
 }
 
 func scanReindexedRow(row pgx.CollectableRow) (reindexedRow, error) {
-	record, err := scanRecord(row)
-	if err != nil {
+	var reindexed reindexedRow
+	if err := row.Scan(nil, nil, &reindexed.start, &reindexed.id, &reindexed.version, &reindexed.words); err != nil {
 		return reindexedRow{}, err
 	}
-	reindexed := reindexedRow{words: searchWords(record)}
-	err = row.Scan(nil, nil, &reindexed.start, &reindexed.id, &reindexed.version)
-	return reindexed, err
+	// An unreadable record keeps its words, so that it does not hold up all earlier bookings. Check names it.
+	if record, err := scanRecord(row); err == nil {
+		reindexed.words = searchWords(record)
+	}
+	return reindexed, nil
 }
 
 // indexPage reads a page without the lock, and takes that only to write.
@@ -100,7 +102,7 @@ func (l *Ledger) indexPage(ctx context.Context, position string) error {
 	}
 	query.args["limit"] = pageSize
 	rows, err := pg.QueryWithHints(ctx, l.db, query.hints, scanReindexedRow,
-		query.selectInOrder("uri, record, starts_at, id, xmin::text"), query.args)
+		query.selectInOrder("uri, record, starts_at, id, xmin::text, words"), query.args)
 	if err != nil {
 		return fmt.Errorf("read a page of bookings to index: %w", err)
 	}

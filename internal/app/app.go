@@ -112,7 +112,7 @@ func (a *App) prepare(ctx context.Context, use purpose) error {
 	if err != nil {
 		return pg.ExplainSetup(err)
 	}
-	if err := a.parts.Ledger.TraceOlderAppointments(ctx); err != nil {
+	if err := a.parts.Ledger.TraceOlderAppointments(ctx, a.log); err != nil {
 		return err
 	}
 	given := a.urls.Load()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/app/backup"
 	"slotkeeper/internal/app/followup"
 	"slotkeeper/internal/app/instance"
@@ -56,6 +57,9 @@ func Restore(ctx context.Context, cfg Config, r io.Reader, opts RestoreOptions) 
 		}
 		load := func(reset *secrets.Reset) (err error) {
 			done.Summary, err = archive.Restore(ctx, site.DB, cfg.logger(), func(tx pgx.Tx) error {
+				if err := ledger.TraceRestoredAppointments(ctx, tx, cfg.logger()); err != nil {
+					return err
+				}
 				if err := prepareToGoOn(ctx, tx, archive.TakenAt, opts); err != nil || reset == nil {
 					return err
 				}

@@ -58,10 +58,20 @@ func (Slack) Gap() time.Duration { return time.Second }
 
 // Subjects implements Kind.
 func (Slack) Subjects(_ Options, event changelog.Event) []string {
-	if event.Origin.IsFoundAgain() {
+	if event.Origin.IsFoundAgain() || joinsAppointment(event) {
 		return nil
 	}
 	return []string{event.Subject}
+}
+
+// joinsAppointment reports whether the event is the update that comes of learning
+// which booking this one goes back to. That matters to programs, but not to people.
+func joinsAppointment(event changelog.Event) bool {
+	if event.Type != booking.EventUpdated {
+		return false
+	}
+	changed, err := booking.DecodeEventData(event.Data)
+	return err == nil && changed.PreviousAppointmentID != nil
 }
 
 // Send implements Kind.

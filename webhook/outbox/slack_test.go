@@ -41,6 +41,16 @@ func TestSlackGetsALineWithoutTheGuest(t *testing.T) {
 	assert.JSONEq(t, `{"text": "Cleared: A &amp; B. <https://desk.example/|Open>"}`, string(got[1].body))
 }
 
+func TestSlackIsNotToldOfANewAppointmentID(t *testing.T) {
+	rejoined := fmt.Appendf(nil, `{"previous_appointment_id":%q}`, booking.ID("a"))
+	subjects := func(eventType string, data []byte) []string {
+		return Slack{}.Subjects(Options{}, changelog.Event{Type: eventType, Subject: "b", Data: data})
+	}
+	assert.Empty(t, subjects(booking.EventUpdated, rejoined))
+	assert.Equal(t, []string{"b"}, subjects(booking.EventUpdated, []byte(`{}`)))
+	assert.Equal(t, []string{"b"}, subjects(booking.EventCanceled, rejoined))
+}
+
 func TestSlackGetsAMessageASecond(t *testing.T) {
 	r := newRig(t)
 	arrivals := make(chan time.Time, 3)
