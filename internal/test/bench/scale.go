@@ -24,6 +24,7 @@ func measureScale(l *lab) {
 
 	large.fillPast(l.large - smallLedger)
 	coming, last := comingBookings()
+	beforeComing := time.Now()
 	small.sendBurst(coming)
 	large.sendBurst(coming)
 	large.expect(l.large, `SELECT count(*) FROM bookings`)
@@ -31,6 +32,7 @@ func measureScale(l *lab) {
 	l.checkpoint()
 
 	l.measureReads(small, large, last)
+	l.measureOwnFilters(small, large, beforeComing)
 	l.measureFreeTimesWhenFull(small, large)
 	l.measureExport(large)
 	l.measureIntakeWhenFull(large)
@@ -45,8 +47,8 @@ func (p *product) fillPast(bookings int) {
 	}
 }
 
-// comingBookings returns the small ledger, and its last booking. Twenty guests share a rare name, a number
-// and a service, and ten clash.
+// comingBookings returns the small ledger, and its last booking. Twenty guests share a rare name, a number,
+// an address, metadata and a service, and ten clash.
 func comingBookings() (deliveries []delivery, last bodies.Booking) {
 	random := rand.New(rand.NewPCG(4, 4))
 	for n := range smallLedger {
@@ -58,6 +60,8 @@ func comingBookings() (deliveries []delivery, last bodies.Booking) {
 		body := last.CalendlyCreated()
 		if n%50 == 7 {
 			body.With("payload.name", "Zoë Quackenbush")
+			body.With("payload.email", rareEmail)
+			body.With("payload.tracking.utm_content", rareUserID)
 			body.With("payload.text_reminder_number", "+44 7700 900123")
 			body.With("payload.scheduled_event.name", "Sauna")
 			body.With("payload.scheduled_event.event_type", "https://api.calendly.com/event_types/sauna")
@@ -81,19 +85,21 @@ func (l *lab) measureStorage(large *product) {
 	})
 }
 
+// compareReads times one request at both servers in turn. A feed's path and a cursor differ between the two.
+func (l *lab) compareReads(small, large *product, name, smallPath, largePath string) {
+	var smallTimes, largeTimes []float64
+	for range 10 * l.runs {
+		smallTimes = append(smallTimes, small.timeUncached(smallPath))
+		largeTimes = append(largeTimes, large.timeUncached(largePath))
+	}
+	work := fmt.Sprintf("%s: time with %d stored, against %d", name, l.large, smallLedger)
+	l.reportTimes(work, atMost(3, 1.5), largeTimes, smallTimes)
+}
+
 func (l *lab) measureReads(small, large *product, last bodies.Booking) {
 	small.signIn()
 	large.signIn()
-	// compare times one request at both servers in turn. A feed's path and a cursor differ between the two.
-	compare := func(name, smallPath, largePath string) {
-		var smallTimes, largeTimes []float64
-		for range 10 * l.runs {
-			smallTimes = append(smallTimes, small.timeUncached(smallPath))
-			largeTimes = append(largeTimes, large.timeUncached(largePath))
-		}
-		work := fmt.Sprintf("%s: time with %d stored, against %d", name, l.large, smallLedger)
-		l.reportTimes(work, atMost(3, 1.5), largeTimes, smallTimes)
-	}
+	compare := func(name, smallPath, largePath string) { l.compareReads(small, large, name, smallPath, largePath) }
 	comparePath := func(name, path string) { compare(name, path, path) }
 
 	oneHost := host(3).Email

@@ -136,3 +136,21 @@ func TestMetadataSurvivesMoves(t *testing.T) {
 		}}
 	})
 }
+
+func TestAPaymentsIDIsAsPrivateAsItsPayer(t *testing.T) {
+	r := serve(t)
+	w := r.world(t)
+	a := w.booking("a", "09:00", "10:00")
+	b := w.moved(a, "b", "11:00", "12:00")
+	const id = "pi_of_the_guest"
+	r.postAll(t, 1, calcoms(a.Calcom(bodies.Paid, a.Made).With("payload.metadata.externalId", id), b.CalcomCreated())...)
+	assert.Equal(t, &booking.Payment{Currency: "usd", Paid: true}, booking.DiscloseContact.Booking(w.get(b)).Payment)
+
+	require.Contains(t, r.Everything(t), id)
+	code, _, stderr := r.Command(t, "", "erase", a.Invitee.Email, "--yes")
+	require.Zero(t, code, stderr)
+	assert.NotContains(t, r.Everything(t), id)
+	for _, event := range r.changeLog(t) {
+		assert.NotContains(t, string(event.Data), id)
+	}
+}
