@@ -2,7 +2,7 @@ package booking
 
 import "slices"
 
-// A real booking stays far below both limits. Up to them, a record keeps all of every fact.
+// Up to these limits, a record keeps all of every fact. An ordinary booking stays far below them.
 const (
 	maxFacts     = 64
 	maxFactBytes = 256 << 10
@@ -10,6 +10,7 @@ const (
 
 // compact keeps a record from growing with each of thousands of updates, which
 // would make them cost quadratic time. It gives up only what no longer bears on the booking.
+// It may write to facts.
 func compact(uri string, facts []Fact) []Fact {
 	if factsSize(facts) > maxFactBytes {
 		facts = withoutOutdatedDetails(uri, facts)
@@ -49,21 +50,37 @@ func withoutOutdatedDetails(uri string, facts []Fact) []Fact {
 	return slices.CompactFunc(facts, sameFact)
 }
 
-// withoutOneFact drops the oldest fact without which the rest say the same, and
-// reports whether there is one. It spares the first and the given number of the newest.
+// withoutOneFact drops the oldest fact without which the rest say the same, and reports whether
+// there is one. It spares the first and the given number of the newest, and may write to facts.
 func withoutOneFact(uri string, facts []Fact, spared int) ([]Fact, bool) {
 	if len(facts) <= 1+spared {
 		return facts, false
 	}
 	whole := &Record{URI: uri, Facts: facts}
-	for _, candidate := range inOrder(facts)[1 : len(facts)-spared] {
-		isCandidate := func(f Fact) bool { return sameFact(f, *candidate.Fact) }
+	ordered := inOrder(facts)
+	for i := 1; i < len(facts)-spared; i++ {
+		candidate := *ordered[i].Fact
+		isCandidate := func(f Fact) bool { return sameFact(f, candidate) }
+		if restates(candidate, *ordered[i-1].Fact) {
+			return slices.DeleteFunc(facts, isCandidate), true
+		}
 		others := slices.DeleteFunc(slices.Clone(facts), isCandidate)
 		if equivalentRecords(whole, &Record{URI: uri, Facts: others}) {
 			return others, true
 		}
 	}
 	return facts, false
+}
+
+// restates reports whether a fact only says again, later, what the one before it said. Such a fact bears on nothing,
+// so dropping it needs no fold. Each seat gets one from every later booking of a class that lists all its seats.
+func restates(fact, previous Fact) bool {
+	// The time of an API reply can revive a booking, and that of a numbered fact can reorder others.
+	if fact.Fetched || fact.Version != 0 || !fact.At.After(previous.At) {
+		return false
+	}
+	fact.At = previous.At
+	return sameFact(fact, previous)
 }
 
 // equivalentRecords reports whether two records' facts give the same booking. It also
