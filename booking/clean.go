@@ -118,7 +118,8 @@ func (d *Details) cleanDetails() {
 	if len(d.Metadata) > 0 {
 		cleaned := make(map[string]string, len(d.Metadata))
 		for name, value := range d.Metadata {
-			cleaned[CleanText(name)] = CleanText(value)
+			name = CleanText(name)
+			cleaned[name] = max(cleaned[name], CleanText(value)) // if two keys become one, the map's order must not decide
 		}
 		d.Metadata = cleaned
 	}

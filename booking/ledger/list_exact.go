@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"slotkeeper/booking"
 	"slotkeeper/internal/platform/input"
 )
@@ -74,5 +76,8 @@ func (f Filter) matchesExactly(b booking.Booking) bool {
 			return false
 		}
 	}
-	return f.Email == "" || booking.NormalEmail(b.Invitee.Email) == booking.NormalEmail(f.Email)
+	return f.Email == "" || comparableEmail(b.Invitee.Email) == comparableEmail(f.Email)
 }
+
+// comparableEmail is the same whether an accent came as part of its letter or as a mark after it.
+func comparableEmail(email string) string { return norm.NFC.String(booking.NormalEmail(email)) }

@@ -92,7 +92,6 @@ type bookingQuery struct {
 	Room    string   `query:"room" doc:"A room's name"`
 	NoShow  string   `query:"no_show" doc:"true for only the no-shows, or false to leave them out"`
 
-	Appointment string `query:"appointment_id" doc:"An appointment_id, to get a booking and all that replaced it"`
 	OwnFilters
 	Paging
 }
@@ -121,39 +120,21 @@ func (q *bookingQuery) filter() (ledger.Filter, error) {
 	if err != nil {
 		return ledger.Filter{}, err
 	}
-	appointment, err := parseAppointment(q.Appointment)
-	if err != nil {
-		return ledger.Filter{}, err
-	}
 	return ledger.Filter{
-		Appointment: appointment,
-		Statuses:    statuses,
-		Host:        parseHost(q.Host),
-		Source:      source,
-		From:        from,
-		To:          to,
-		URI:         q.URI,
-		Meeting:     q.Meeting,
-		Query:       q.Query,
-		Service:     strings.TrimSpace(q.Service),
-		Room:        strings.TrimSpace(q.Room),
-		NoShow:      noShow,
-		Cursor:      q.Cursor,
-		Limit:       q.Limit,
+		Statuses: statuses,
+		Host:     parseHost(q.Host),
+		Source:   source,
+		From:     from,
+		To:       to,
+		URI:      q.URI,
+		Meeting:  q.Meeting,
+		Query:    q.Query,
+		Service:  strings.TrimSpace(q.Service),
+		Room:     strings.TrimSpace(q.Room),
+		NoShow:   noShow,
+		Cursor:   q.Cursor,
+		Limit:    q.Limit,
 	}, nil
-}
-
-// parseAppointment returns nil for no text.
-func parseAppointment(text string) (*uuid.UUID, error) {
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return nil, nil
-	}
-	id, err := uuid.Parse(text)
-	if err != nil {
-		return nil, apperr.Invalid.Errorf("%q is not an appointment_id, which is the id of a booking", text)
-	}
-	return &id, nil
 }
 
 // parseStatuses reads values that may each hold several statuses, with commas between.

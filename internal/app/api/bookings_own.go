@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/google/uuid"
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
@@ -19,7 +20,8 @@ const maxMetadataFilters = 10
 
 // OwnFilters is the part of a query by which a program finds its own users' bookings, and what is new to it.
 type OwnFilters struct {
-	Email string `query:"email" doc:"The invitee's whole address"`
+	Appointment string `query:"appointment_id" doc:"An appointment_id, to get a booking and all that replaced it"`
+	Email       string `query:"email" doc:"The invitee's whole address"`
 	// Metadata only declares the parameter. Huma would cut a key short at a bracket.
 	Metadata     map[string]string `query:"metadata,deepObject" doc:"The exact value of each key, as metadata.KEY=VALUE or metadata[KEY]=VALUE"`
 	UpdatedSince string            `query:"updated_since" doc:"Changed here at or after this time; UTC unless it has an offset. To poll, give the as_of of the last list"`
@@ -34,12 +36,19 @@ func (o *OwnFilters) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// addTo refuses an empty e-mail or value, with which a program's unset variable would list everybody's bookings.
+// addTo refuses an empty id, e-mail or value, with which a program's unset variable would list everybody's bookings.
 func (o *OwnFilters) addTo(filter *ledger.Filter) error {
+	if o.query.Has("appointment_id") {
+		id, err := uuid.Parse(strings.TrimSpace(o.Appointment))
+		if err != nil {
+			return apperr.Invalid.Errorf("%q is not an appointment_id, which is the id of a booking", o.Appointment)
+		}
+		filter.Appointment = &id
+	}
 	filter.Email = parseHost(booking.CleanText(o.Email))
-	isAddress := strings.Contains(filter.Email, "@") && strings.ContainsFunc(filter.Email, unicode.IsLetter)
-	if o.query.Has("email") && !isAddress {
-		return apperr.Invalid.Errorf("email: %q is not a whole address; to search for a part of one, use q", o.Email)
+	if o.query.Has("email") && !isWholeAddress(filter.Email) {
+		return apperr.Invalid.Errorf("email: %q is not one whole address, such as ann@example.com; "+
+			"to search for a part of one, use q", o.Email)
 	}
 	var err error
 	if filter.Metadata, err = parseMetadata(o.query); err != nil {
@@ -47,6 +56,13 @@ func (o *OwnFilters) addTo(filter *ledger.Filter) error {
 	}
 	filter.UpdatedSince, err = parseTime("updated_since", o.UpdatedSince)
 	return err
+}
+
+// isWholeAddress is more lenient than input.IsEmail, since a provider's form may have let a malformed address through.
+func isWholeAddress(text string) bool {
+	local, domain, _ := strings.Cut(text, "@")
+	return local != "" && strings.ContainsFunc(domain, unicode.IsLetter) &&
+		!strings.Contains(domain, "@") && !strings.ContainsAny(text, "<>:")
 }
 
 func parseMetadata(query url.Values) (map[string]string, error) {
