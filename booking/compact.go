@@ -4,21 +4,17 @@ import "slices"
 
 // Up to these limits, a record keeps all of every fact. An ordinary booking stays far below them.
 const (
-	// maxRestatements is how many facts in a row are kept that only say again what the one before them said.
-	// A seat gets one from each later booking of its class, if the provider lists all the seats each time.
-	maxRestatements = 8
-
 	maxFacts     = 64
 	maxFactBytes = 256 << 10
 )
 
 // compact keeps a record from growing with each of thousands of updates, which
 // would make them cost quadratic time. It gives up only what no longer bears on the booking.
+// It may write to facts.
 func compact(uri string, facts []Fact) []Fact {
 	if factsSize(facts) > maxFactBytes {
 		facts = withoutOutdatedDetails(uri, facts)
 	}
-	facts = withoutOldRestatements(facts)
 	if len(facts) > maxFacts {
 		facts, _ = withoutOneFact(uri, facts, maxFacts/2)
 	}
@@ -31,29 +27,6 @@ func compact(uri string, facts []Fact) []Fact {
 		facts = fewer
 	}
 	return facts
-}
-
-// withoutOldRestatements keeps, of each run of facts that differ only in their time, the first and the newest few.
-func withoutOldRestatements(facts []Fact) []Fact {
-	if len(facts) <= 1+maxRestatements {
-		return facts
-	}
-	kept := make([]Fact, 0, len(facts))
-	for len(facts) > 0 {
-		end := 1
-		for end < len(facts) && restates(facts[end], facts[0]) {
-			end++
-		}
-		kept = append(kept, facts[0])
-		kept = append(kept, facts[max(1, end-maxRestatements):end]...)
-		facts = facts[end:]
-	}
-	return kept
-}
-
-func restates(newer, older Fact) bool {
-	newer.At = older.At
-	return sameFact(newer, older)
 }
 
 // withoutOutdatedDetails blanks the details that newer facts have replaced. No
@@ -77,21 +50,37 @@ func withoutOutdatedDetails(uri string, facts []Fact) []Fact {
 	return slices.CompactFunc(facts, sameFact)
 }
 
-// withoutOneFact drops the oldest fact without which the rest say the same, and
-// reports whether there is one. It spares the first and the given number of the newest.
+// withoutOneFact drops the oldest fact without which the rest say the same, and reports whether
+// there is one. It spares the first and the given number of the newest, and may write to facts.
 func withoutOneFact(uri string, facts []Fact, spared int) ([]Fact, bool) {
 	if len(facts) <= 1+spared {
 		return facts, false
 	}
 	whole := &Record{URI: uri, Facts: facts}
-	for _, candidate := range inOrder(facts)[1 : len(facts)-spared] {
-		isCandidate := func(f Fact) bool { return sameFact(f, *candidate.Fact) }
+	ordered := inOrder(facts)
+	for i := 1; i < len(facts)-spared; i++ {
+		candidate := *ordered[i].Fact
+		isCandidate := func(f Fact) bool { return sameFact(f, candidate) }
+		if restates(candidate, *ordered[i-1].Fact) {
+			return slices.DeleteFunc(facts, isCandidate), true
+		}
 		others := slices.DeleteFunc(slices.Clone(facts), isCandidate)
 		if equivalentRecords(whole, &Record{URI: uri, Facts: others}) {
 			return others, true
 		}
 	}
 	return facts, false
+}
+
+// restates reports whether a fact only says again, later, what the one before it said. Such a fact bears on nothing,
+// so dropping it needs no fold. Each seat gets one from every later booking of a class that lists all its seats.
+func restates(fact, previous Fact) bool {
+	// The time of an API reply can revive a booking, and that of a numbered fact can reorder others.
+	if fact.Fetched || fact.Version != 0 || !fact.At.After(previous.At) {
+		return false
+	}
+	fact.At = previous.At
+	return sameFact(fact, previous)
 }
 
 // equivalentRecords reports whether two records' facts give the same booking. It also
