@@ -5,13 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
-	"slotkeeper/internal/app/secrets"
-	"slotkeeper/internal/platform/job"
+	"slotkeeper/internal/app/news"
 	"slotkeeper/internal/platform/pg"
-	"slotkeeper/webhook/inbox"
-	"slotkeeper/webhook/source"
 )
 
 // A server learns what other processes have done from one query, and wakes the workers that it concerns.
@@ -28,35 +23,17 @@ const (
 	pollTimeout = time.Second
 )
 
-// news is what one poll finds.
-type news struct {
-	installation     uuid.UUID
-	keyCheck         []byte
-	seq              int64
-	revision         int64
-	sources          []byte
-	jobsDue          bool
-	deliveriesQueued bool
-	servers          int
-}
-
-func readNews(ctx context.Context, q pg.Querier) (news, error) {
+func readNews(ctx context.Context, q pg.Querier) (news.News, error) {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	var n news
-	err := q.QueryRow(ctx, `
-		SELECT installation, (SELECT key_check FROM instance), seq, revision,
-		       `+source.Digest+`, `+job.AnyDue+`, `+inbox.AnyQueued+`, `+secrets.LiveServers+`
-		FROM changelog_head WHERE single`).
-		Scan(&n.installation, &n.keyCheck, &n.seq, &n.revision, &n.sources, &n.jobsDue, &n.deliveriesQueued, &n.servers)
-	return n, err
+	return news.Read(ctx, q)
 }
 
 // poller is the state of a server's polling.
 type poller struct {
 	*Server
 	// last is what the last poll found, or zero if it failed.
-	last       news
+	last       news.News
 	quickUntil time.Time
 }
 
@@ -66,7 +43,7 @@ func (s *Server) poll(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.monitor.Check(ctx, p.check, s.intake, s.db, s.log)
 		pause := slowPoll
-		if p.last.servers > 1 || time.Now().Before(p.quickUntil) {
+		if p.last.Servers > 1 || time.Now().Before(p.quickUntil) {
 			pause = quickPoll
 		}
 		select {
@@ -79,34 +56,34 @@ func (s *Server) poll(ctx context.Context) {
 // check polls once, and fails if the database cannot be used.
 func (p *poller) check(ctx context.Context, q pg.Querier) error {
 	previous := p.last
-	p.last = news{}
+	p.last = news.News{}
 	found, err := readNews(ctx, q)
 	if err != nil {
 		p.hurry()
 		return p.checkWithoutNews(ctx, q, err)
 	}
-	if found.installation != previous.installation || !bytes.Equal(found.keyCheck, p.keys.followed) {
+	if found.Installation != previous.Installation || !bytes.Equal(found.KeyCheck, p.keys.followed) {
 		if err := p.checkDatabase(ctx, q); err != nil {
 			return err
 		}
 	}
 	p.last = found
 
-	if found.jobsDue {
+	if found.JobsDue {
 		p.parts.Jobs.Wake()
 	}
-	if found.deliveriesQueued {
+	if found.DeliveriesQueued {
 		p.parts.Inbox.Wake()
 	}
-	if found.installation != previous.installation || !bytes.Equal(found.sources, previous.sources) {
+	if found.Installation != previous.Installation || !bytes.Equal(found.Sources, previous.Sources) {
 		p.hurry()
 		p.sourceCache.Wake()
 	}
-	if found.revision != previous.revision {
+	if found.Revision != previous.Revision {
 		p.hurry()
 	}
 	known, _ := p.parts.Changes.Watch()
-	if found.revision != known.Revision || found.seq != known.Seq {
+	if found.Revision != known.Revision || found.Seq != known.Seq {
 		p.readLogHead(ctx)
 	}
 	return nil
