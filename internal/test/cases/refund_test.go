@@ -147,7 +147,7 @@ func TestAPaymentsIDIsAsPrivateAsItsPayer(t *testing.T) {
 	assert.Equal(t, &booking.Payment{Currency: "usd", Paid: true}, booking.DiscloseContact.Booking(w.get(b)).Payment)
 
 	require.Contains(t, r.Everything(t), id)
-	code, _, stderr := r.Command(t, "", "erase", a.Invitee.Email, "--yes")
+	code, _, stderr := r.Command(t, "", "erase", a.Invitee.Email)
 	require.Zero(t, code, stderr)
 	assert.NotContains(t, r.Everything(t), id)
 	for _, event := range r.changeLog(t) {
