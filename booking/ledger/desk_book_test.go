@@ -122,7 +122,8 @@ func TestRequestsAtOnceKeepTheirActorsAndFailAlone(t *testing.T) {
 	f.apply(f.confirmed("a", 0, "ann"))
 	const requests = 40
 	// The database refuses every eighth request, and the caller of every fifth hangs up at some moment.
-	_, err := f.db.Exec(t.Context(), `ALTER TABLE slots ADD CHECK (extract(minute FROM starts_at AT TIME ZONE 'UTC') <> 1)`)
+	_, err := f.db.Exec(t.Context(),
+		`ALTER TABLE slots ADD CHECK (extract(minute FROM starts_at AT TIME ZONE 'UTC') <> 1)`)
 	require.NoError(t, err)
 	isRefused := func(i int) bool { return i%8 == 1 }
 	hangsUp := func(i int) bool { return i%5 == 0 }

@@ -46,7 +46,7 @@ func TestEmailAndMetadataMatchExactly(t *testing.T) {
 		f.apply(fact)
 	}
 	for email, want := range map[string]string{
-		" ANN.LEE@mail.example": "0 3 5", "ann-lee@mail.example": "1", "Zoë+o'b@mail.example": "4",
+		"  ANN.LEE@mail.example ": "0 3 5", "ann-lee@mail.example": "1", "Zoë+o'b@mail.example": "4",
 		"zoe+o'b@mail.example": "", "ann@mail.example": "", "friend@mail.example": "", "@": "",
 		"ZOE\u0308+o'b@mail.example": "4",
 	} {

@@ -128,7 +128,8 @@ func (f *offerFinder) loadWide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.wide, err = f.loadCalendar(ctx, func(c chooser) []offerGrid { return append(f.otherHostsNear(c), f.ownHostsFar(c)...) })
+	widerGrids := func(c chooser) []offerGrid { return append(f.otherHostsNear(c), f.ownHostsFar(c)...) }
+	f.wide, err = f.loadCalendar(ctx, widerGrids)
 	return err
 }
 

@@ -93,7 +93,8 @@ func queueOutsideTimesFor(
 		return // to ReadersOf, none would mean all
 	}
 	readers := b.ReadersOf(slices.Collect(maps.Keys(periods))...)
-	queueOutsideTimes(batch, b, readers, func(resource booking.Resource) booking.Period { return periods[resource] }, times)
+	periodOf := func(resource booking.Resource) booking.Period { return periods[resource] }
+	queueOutsideTimes(batch, b, readers, periodOf, times)
 }
 
 // resourcesOf returns the hosts and rooms that the meetings need.

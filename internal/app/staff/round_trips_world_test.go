@@ -65,7 +65,8 @@ func (p *crowdedPractice) addSettings() {
 		submit("/settings/hosts", "name="+name+"&email="+name+"@example.com")
 		submit("/settings/services", "length=45&name="+name)
 		submit("/settings/sources", "provider=calcom&name="+name)
-		submit("/settings/destinations", "kind=webhook&private=on&chooses=yes&events=alert.cleared&url="+receiver+"&name="+name)
+		submit("/settings/destinations",
+			"kind=webhook&private=on&chooses=yes&events=alert.cleared&url="+receiver+"&name="+name)
 		submit("/settings/calendars", "account=work&mode=read&host="+name+"@example.com&name="+name)
 		submit("/settings/feeds", "detail=busy&host="+name+"@example.com&name="+name)
 		submit("/settings/users", "role=staff&email=user-"+name+"@example.com")

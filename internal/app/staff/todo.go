@@ -72,7 +72,8 @@ func (r *request) loadConflicts(things *todo) error {
 }
 
 func (r *request) loadRequests(things *todo) error {
-	filter := ledger.Filter{Statuses: []booking.Status{booking.StatusPending}, From: r.clock.Now, Limit: maxTodoPerKind + 1}
+	pending := []booking.Status{booking.StatusPending}
+	filter := ledger.Filter{Statuses: pending, From: r.clock.Now, Limit: maxTodoPerKind + 1}
 	requests, err := r.app.Bookings.List(r.ctx, r.who, filter)
 	if err != nil {
 		return fmt.Errorf("list the requests: %w", err)
