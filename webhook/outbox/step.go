@@ -98,7 +98,7 @@ func (w *worker) catchUp(ctx context.Context, row destinationRow) error {
 	if err := w.repairAfterRewind(ctx, w.to, &row); err != nil {
 		return err
 	}
-	w.to.alarm = alarm{}
+	w.to.alarm = time.Time{}
 	if row.Stale {
 		return w.backfill(ctx, w.to, row.Revision)
 	}
@@ -138,9 +138,10 @@ func (w *worker) startAttempts(ctx context.Context, row destinationRow, view *qu
 	}
 	// Timed events wait for the log, so that none goes ahead of its booking's creation.
 	hasTimers := len(w.to.schedule) > 0
-	if hasTimers && seen >= row.Head && !view.now.Before(w.to.alarm.at) {
-		return view.now, w.trips.inTurn(ctx, func() error { return w.queueTimed(ctx, w.to) })
+	if hasTimers && seen >= row.Head && !view.now.Before(w.to.alarm) {
+		return view.now, w.trips.inTurn(ctx, func() error { return w.queueTimed(ctx) })
 	}
+	w.leaveOutOverdue(view)
 	events, err := w.eventsOf(ctx, view.due)
 	if err != nil {
 		return blocked, err
@@ -156,8 +157,8 @@ func (w *worker) startAttempts(ctx context.Context, row destinationRow, view *qu
 		return view.now, nil // the cursor has moved, and there is more of the log to read
 	case seen < row.Head:
 		return view.now.Add(errorInterval), nil // it could not be moved
-	case hasTimers && (view.nextDue == nil || w.to.alarm.at.Before(*view.nextDue)):
-		return w.to.alarm.at, nil
+	case hasTimers && (view.nextDue == nil || w.to.alarm.Before(*view.nextDue)):
+		return w.to.alarm, nil
 	case view.nextDue != nil:
 		return *view.nextDue, nil
 	}

@@ -28,9 +28,10 @@ type Target struct {
 	client  *http.Client
 	// heldThrough is the destination row's HeldThrough. Only the worker sets and reads it.
 	heldThrough int64
-	// schedule is the timed events that it asks for. Only the worker sets and reads alarm.
+	// schedule is the timed events that it asks for.
 	schedule timed.Schedule
-	alarm    alarm
+	// alarm is when the worker, which alone uses it, next looks for timed events. Zero means at once.
+	alarm time.Time
 }
 
 // destinationRow is a destination as it is stored.

@@ -23,11 +23,21 @@ const (
 	catchUpTime = 10 * time.Second
 )
 
-// alarm is when a worker next looks for timed events. Zero means at once.
-type alarm struct {
-	at time.Time
-	// overdueFrom is from when overdue events may go. It is zero until the first look.
-	overdueFrom time.Time
+// holdsBack reports whether a cue's event has to wait until the worker's overdueFrom.
+func (w *worker) holdsBack(cue timed.Cue, now time.Time) bool {
+	return now.Before(w.overdueFrom) && now.Sub(cue.At) > overdue
+}
+
+// leaveOutOverdue takes the timed messages that have to wait out of a view. They were queued before the worker started.
+func (w *worker) leaveOutOverdue(view *queueView) {
+	count := len(view.due)
+	view.due = slices.DeleteFunc(view.due, func(message queued) bool {
+		_, cue, isTimed := splitTimed(message.Subject)
+		return isTimed && w.holdsBack(cue, view.now)
+	})
+	if len(view.due) < count && (view.nextDue == nil || w.overdueFrom.Before(*view.nextDue)) {
+		view.nextDue = &w.overdueFrom
+	}
 }
 
 // setTimers starts a timer for each lead that a destination has newly asked for, and drops those of the others.
@@ -74,7 +84,7 @@ func heedNewCues(batch *pgx.Batch, to *Target, events []changelog.Event) error {
 	if err != nil || len(cues) == 0 {
 		return err
 	}
-	to.alarm.at = timed.Earliest(cues, to.alarm.at)
+	to.alarm = timed.Earliest(cues, to.alarm)
 	var leads []int64
 	var times []time.Time
 	for _, cue := range cues {
@@ -91,39 +101,36 @@ func heedNewCues(batch *pgx.Batch, to *Target, events []changelog.Event) error {
 }
 
 // queueTimed queues the timed events that have fallen due, and sets the alarm for the next. The caller holds a turn.
-func (o *Outbox) queueTimed(ctx context.Context, to *Target) error {
+func (w *worker) queueTimed(ctx context.Context) error {
+	to := w.to
 	now := time.Now()
-	through, err := o.readTimers(ctx, to)
+	through, err := w.readTimers(ctx, to)
 	if err != nil {
 		return err
 	}
-	cues, next, err := o.cfg.Ledger.Cues(ctx, to.schedule, through, now)
+	cues, next, err := w.cfg.Ledger.Cues(ctx, to.schedule, through, now)
 	if err != nil {
 		return err
 	}
-	if to.alarm.overdueFrom.IsZero() {
-		to.alarm.overdueFrom = now.Add(catchUpTime)
-	}
-	anyOverdue := len(cues) > 0 && now.Sub(cues[0].At) > overdue
-	if anyOverdue && now.Before(to.alarm.overdueFrom) {
-		to.alarm.at = to.alarm.overdueFrom
+	if len(cues) > 0 && w.holdsBack(cues[0], now) {
+		to.alarm = w.overdueFrom
 		return nil
 	}
-	err = o.cfg.Ledger.EachDue(ctx, to.schedule, cues, func(due []timed.Due) error {
-		o.trips.giveWay()
-		return o.queueDue(ctx, to, due)
+	err = w.cfg.Ledger.EachDue(ctx, to.schedule, cues, func(due []timed.Due) error {
+		w.trips.giveWay()
+		return w.queueDue(ctx, to, due)
 	})
 	if err != nil {
 		return err
 	}
-	_, err = o.db.Exec(ctx, `
+	_, err = w.db.Exec(ctx, `
 		WITH expired AS (DELETE FROM timed_messages WHERE destination = $1 AND expires_at < $3)
 		UPDATE timers SET through = greatest(through, $3) WHERE destination = $1 AND lead_seconds = ANY ($2)`,
 		to.ID, secondsOf(to.schedule), now)
 	if err != nil {
 		return fmt.Errorf("advance the timers: %w", err)
 	}
-	to.alarm.at = next
+	to.alarm = next
 	return nil
 }
 

@@ -39,6 +39,7 @@ type worker struct {
 
 	pace           *pace
 	throttledUntil time.Time // when a Throttled destination may get its next message
+	overdueFrom    time.Time // when overdue timed events may go
 
 	busy        map[string]bool // subjects with an attempt under way or not yet recorded
 	finished    chan attempt
@@ -48,6 +49,7 @@ type worker struct {
 
 func (o *Outbox) newWorker(destination int32) *worker {
 	w := &worker{Outbox: o, id: destination, busy: map[string]bool{}, finished: make(chan attempt)}
+	w.overdueFrom = time.Now().Add(catchUpTime)
 	w.unload()
 	return w
 }
