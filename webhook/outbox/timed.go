@@ -90,8 +90,8 @@ func (o *Options) chooseTimed(chosen map[string]bool, offered []string) error {
 	}
 	o.Before = schedule.Before()
 	if chosen[timed.Upcoming] && len(o.Before) == 0 {
-		return apperr.Invalid.Errorf("%s needs a lead time: give one, such as --before 24h, or choose other events",
-			timed.Upcoming)
+		return apperr.Invalid.Errorf("%s needs a lead time: give one (--before 24h), "+
+			"choose other events (--events), or disable the destination", timed.Upcoming)
 	}
 	chosen[timed.Upcoming] = len(o.Before) > 0
 	if o.Ended != nil {
