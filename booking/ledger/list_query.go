@@ -181,10 +181,14 @@ func (l *Ledger) hostIsRarer(ctx context.Context, q *bookingQuery) (bool, error)
 
 // orderBy returns the terms of an ORDER BY in the query's direction.
 func (q *bookingQuery) orderBy(startColumn, idColumn string) string {
+	return startColumn + q.direction() + ", " + idColumn + q.direction()
+}
+
+func (q *bookingQuery) direction() string {
 	if q.descending {
-		return startColumn + " DESC, " + idColumn + " DESC"
+		return " DESC"
 	}
-	return startColumn + ", " + idColumn
+	return " ASC"
 }
 
 // selectInOrder returns a SELECT of the given columns of the first @limit matching bookings, in order.
@@ -230,6 +234,8 @@ func (q *bookingQuery) selectByLookup(columns, conditions string) string {
 // selectByHost walks the host's slots in order of time, and looks up the bookings of each. Active slots
 // and the others are in separate partial indexes, so it takes up to @limit bookings from each.
 // OFFSET 0 hides the conditions from the inner query, which must therefore use the index on meeting_id.
+// It orders by time alone, as the indexes do, and keeps ties. To order by id as well,
+// a planner without statistics would read and sort all of the host's bookings.
 func (q *bookingQuery) selectByHost(columns, conditions string) string {
 	walk := func(slotStatus string) string {
 		return `
@@ -241,8 +247,8 @@ func (q *bookingQuery) selectByHost(columns, conditions string) string {
 				WHERE b.status = ANY(@statuses) AND ` + conditions + `
 			) b
 			WHERE s.resource_id = @host AND s.starts_at >= @from AND s.starts_at < @to AND ` + slotStatus + `
-			ORDER BY ` + q.orderBy("s.starts_at", "b.id") + `
-			LIMIT @limit`
+			ORDER BY s.starts_at` + q.direction() + `
+			FETCH FIRST (@limit) ROWS WITH TIES`
 	}
 	return `
 		SELECT * FROM (

@@ -13,6 +13,7 @@ import (
 	"slotkeeper/booking"
 	"slotkeeper/booking/ledger"
 	"slotkeeper/internal/platform/apperr"
+	"slotkeeper/internal/testkit/pgtest"
 )
 
 func TestEveryFilterPagesLikeAPlainScan(t *testing.T) {
@@ -133,5 +134,27 @@ func TestASearchOfOnlyPunctuationMatchesNothingBesideOtherFilters(t *testing.T) 
 		require.Len(t, f.list(filter), 1, "%+v", filter)
 		filter.Query = "%"
 		require.Empty(t, f.list(filter), "%+v", filter)
+	}
+}
+
+func TestAHostsPageReadsLittleBeforeThereAreStatistics(t *testing.T) {
+	t.Parallel()
+	db := pgtest.OneConnection(t)
+	_, err := db.Exec(t.Context(), `ALTER TABLE slots SET (autovacuum_enabled = off)`)
+	require.NoError(t, err)
+	f := fixtureOn(t, db)
+	var facts []booking.Fact
+	for i := range 1000 {
+		facts = append(facts, f.confirmed(fmt.Sprint(i), 60*i, "ann"))
+	}
+	f.applyFrom("one", facts...)
+
+	for _, descending := range []bool{false, true} {
+		read := pgtest.RowsRead(t, db, "slots", func() {
+			page, err := f.Bookings(t.Context(), ledger.Filter{Host: "ann@hosts.example", Limit: 10, Descending: descending})
+			require.NoError(t, err)
+			require.Len(t, page.Bookings, 10)
+		})
+		require.Less(t, read, 100)
 	}
 }

@@ -33,8 +33,9 @@ func open(t *testing.T) *fixture {
 	return newFixture(t)
 }
 
-func newFixture(t *testing.T) *fixture {
-	db := pgtest.New(t)
+func newFixture(t *testing.T) *fixture { return fixtureOn(t, pgtest.New(t)) }
+
+func fixtureOn(t *testing.T, db *pgxpool.Pool) *fixture {
 	log := changelog.New(db)
 	return &fixture{T: t, Ledger: ledger.New(db, log), db: db, log: log}
 }

@@ -4,37 +4,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
 	"slotkeeper/internal/app/auth"
-	"slotkeeper/internal/platform/pg"
 	"slotkeeper/internal/testkit/pgtest"
 	"slotkeeper/webhook/inbox"
 )
 
-// rowsRead counts the index entries and rows of deliveries that fn makes db, a pool of one, read.
-func rowsRead(t *testing.T, db *pgxpool.Pool, fn func()) int {
-	count := func() (n int) {
-		_, err := db.Exec(t.Context(), `SELECT pg_stat_force_next_flush()`)
-		require.NoError(t, err)
-		require.NoError(t, db.QueryRow(t.Context(), `
-			SELECT pg_stat_get_tuples_returned('deliveries'::regclass) + sum(pg_stat_get_tuples_returned(indexrelid))
-			FROM pg_index WHERE indrelid = 'deliveries'::regclass`).Scan(&n))
-		return n
-	}
-	before := count()
-	fn()
-	return count() - before
-}
-
 func TestAQuietSourceCostsNoWalkThroughABusyOne(t *testing.T) {
 	t.Parallel()
-	db, err := pg.Open(t.Context(), pgtest.URL(t)+"&pool_max_conns=1")
-	require.NoError(t, err)
-	defer db.Close()
-	_, err = db.Exec(t.Context(), `
+	db := pgtest.OneConnection(t)
+	_, err := db.Exec(t.Context(), `
 		ALTER TABLE deliveries SET (autovacuum_enabled = off);
 		INSERT INTO sources SELECT unnest('{busy,quiet,unused}'::text[]), '', '', 0, '-infinity';
 		INSERT INTO refusals VALUES ('unused', 'bad_signature', 1, 1, now(), '');
@@ -46,7 +27,7 @@ func TestAQuietSourceCostsNoWalkThroughABusyOne(t *testing.T) {
 	require.NoError(t, err)
 	in := inbox.New(db, nil, nil, nil, nil, nil)
 
-	require.Less(t, rowsRead(t, db, func() {
+	require.Less(t, pgtest.RowsRead(t, db, "deliveries", func() {
 		last, err := in.LastAccepted(t.Context())
 		require.NoError(t, err)
 		require.Len(t, last, 2)
@@ -55,7 +36,7 @@ func TestAQuietSourceCostsNoWalkThroughABusyOne(t *testing.T) {
 		require.Len(t, refusals, 1)
 	}), 100)
 	for _, outcome := range []booking.Outcome{"", booking.Applied} {
-		require.Less(t, rowsRead(t, db, func() {
+		require.Less(t, pgtest.RowsRead(t, db, "deliveries", func() {
 			page, err := in.Deliveries(t.Context(), inbox.Filter{Source: "Quiet", Outcome: outcome, Limit: 10})
 			require.NoError(t, err)
 			require.Len(t, page.Deliveries, 10)
