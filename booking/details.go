@@ -46,6 +46,11 @@ func (i Invitee) CompletedBy(other Invitee) Invitee {
 	}
 }
 
+// isOtherThan reports whether the invitee has an e-mail address, and not that of the earlier one.
+func (i Invitee) isOtherThan(earlier Invitee) bool {
+	return i.Email != "" && NormalEmail(i.Email) != NormalEmail(earlier.Email)
+}
+
 // CompletedBy gives a payment that names no price, or no id, that of an earlier one, which may be nil.
 func (p *Payment) CompletedBy(earlier *Payment) *Payment {
 	if earlier == nil {

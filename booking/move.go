@@ -95,7 +95,7 @@ func (r *Record) Inherit(find func(uri string) *Record, erasures Erasures) bool 
 		if predecessor.Erased && !r.Erased && r.BookedAnewAt.IsZero() && erasures.SameInvitee(predecessor, r) {
 			r.EraseInvitee()
 		}
-		r.Inherited.Details = r.gapsFilledBy(predecessor)
+		r.Inherited.Details = r.gapsFilledBy(predecessor, find)
 	}
 	after := r.Inherited
 	return r.Erased != wasErased ||
@@ -120,9 +120,9 @@ func (r *Record) confirmedPerhapsFrom(find func(uri string) *Record) string {
 }
 
 // gapsFilledBy returns those of the predecessor's details that outlast a move and that the record lacks.
-func (r *Record) gapsFilledBy(predecessor *Record) Details {
+func (r *Record) gapsFilledBy(predecessor *Record, find func(uri string) *Record) Details {
 	own := r.folded()
-	old := predecessor.details()
+	old := r.broughtAlong(predecessor, find)
 	var gaps Details
 	if own.Payment == nil {
 		gaps.Payment = old.Payment
@@ -132,7 +132,7 @@ func (r *Record) gapsFilledBy(predecessor *Record) Details {
 		return gaps
 	}
 	gaps.Metadata = own.metadataCompletedBy(old.Metadata)
-	if own.Invitee.Email != "" && NormalEmail(own.Invitee.Email) != NormalEmail(old.Invitee.Email) {
+	if own.Invitee.isOtherThan(old.Invitee) {
 		return gaps // the rest is another person's
 	}
 	completed := own.Invitee.CompletedBy(old.Invitee)
@@ -164,9 +164,6 @@ func (s *summary) metadataCompletedBy(old map[string]string) map[string]string {
 	}
 	if s.Metadata == nil {
 		return old
-	}
-	if !s.revivedAt.IsZero() {
-		return nil // its moves may run in a circle, which would keep alive a key that no fact has any longer
 	}
 	completed := maps.Clone(old)
 	maps.Copy(completed, s.Metadata)

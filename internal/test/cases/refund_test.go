@@ -137,6 +137,26 @@ func TestMetadataSurvivesMoves(t *testing.T) {
 	})
 }
 
+func TestMetadataAndPaymentSurviveAMoveBack(t *testing.T) {
+	r := serve(t)
+	r.everyOrder(t, "moved twice, and back once", func(w *world) story {
+		a := w.booking("a", "09:00", "10:00")
+		b := w.moved(a, "b", "11:00", "12:00")
+		c := w.moved(b, "c", "13:00", "14:00")
+		return story{each(custom, []bodies.Body{
+			a.Custom("active", a.Made).With("data.metadata.user", "7").With("data.payment", bodies.Body{"id": "pi_1"}),
+			b.Custom("active", b.Made).With("data.metadata.via", "mail"),
+			c.Custom("active", c.Made).With("data.metadata.note", "late"),
+			b.Custom("active", w.next()).With("data.rescheduled_from", c.ID),
+		}), func() {
+			back := w.get(b)
+			assert.Equal(w.t, booking.StatusActive, back.Status)
+			assert.Equal(w.t, map[string]string{"user": "7", "via": "mail", "note": "late"}, back.Metadata)
+			assert.Equal(w.t, "pi_1", booking.Or(back.Payment).ID)
+		}}
+	})
+}
+
 func TestAPaymentsIDIsAsPrivateAsItsPayer(t *testing.T) {
 	r := serve(t)
 	w := r.world(t)
