@@ -68,6 +68,18 @@ func TestErasingAGuestLeavesTheRestOfABooking(t *testing.T) {
 	require.Equal(t, []string{"kim@mail.example"}, shown(r).Guests)
 }
 
+func TestMetadataKeysThatBecomeOneAlwaysKeepTheSameValue(t *testing.T) {
+	for range 100 {
+		fact := confirmed(1, func(f *booking.Fact) {
+			f.Metadata = map[string]string{gus: "1", "GUS@mail.example": "2", "user": "3", " user": "4"}
+		})
+		require.NoError(t, fact.Clean())
+		r := record("a", fact)
+		erasedAt(5, gus).Erase(r)
+		require.Equal(t, map[string]string{"[erased]": "2", "user": "4"}, shown(r).Metadata)
+	}
+}
+
 func TestOnlyANewBookingBringsDetailsBack(t *testing.T) {
 	e := erasedAt(5, gus)
 	scrubAndAdd := func(facts ...booking.Fact) *booking.Record {

@@ -191,7 +191,9 @@ func (erased erasedSet) scrubDetails(d Details) Details {
 	if d.Metadata != nil {
 		scrubbed := make(map[string]string, len(d.Metadata))
 		for name, value := range d.Metadata {
-			scrubbed[erased.redactEmails(name)] = erased.redactEmails(value)
+			name = erased.redactEmails(name)
+			// If two keys become one, the map's order must not decide.
+			scrubbed[name] = max(scrubbed[name], erased.redactEmails(value))
 		}
 		d.Metadata = scrubbed
 	}
