@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -55,6 +56,10 @@ func (o *OwnFilters) addTo(filter *ledger.Filter) error {
 		return err
 	}
 	filter.UpdatedSince, err = parseTime("updated_since", o.UpdatedSince)
+	// A first poll may have no time yet, or its language's zero time. It needs an as_of all the same.
+	if o.query.Has("updated_since") && filter.UpdatedSince.IsZero() {
+		filter.UpdatedSince = time.Unix(0, 0)
+	}
 	return err
 }
 

@@ -84,6 +84,10 @@ func TestAPollGoesOnFromAsOf(t *testing.T) {
 	later := url.QueryEscape(time.Now().Format(time.RFC3339Nano))
 	assert.Empty(t, f.guestsFound("updated_since="+later))
 	assert.NotContains(t, f.get("/bookings").text(t), "as_of")
+	for _, never := range []string{"", "0001-01-01T00:00:00Z"} {
+		assert.Contains(t, f.get("/bookings?updated_since="+never).text(t), "as_of", never)
+		assert.Equal(t, []string{"bob"}, f.guestsFound("updated_since="+never), never)
+	}
 }
 
 func TestACancellationHereSaysWhoseWishItWas(t *testing.T) {
