@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -172,6 +173,18 @@ func bodyFor(route string) string {
 	return `{}`
 }
 
+// turnOf puts reading first, while all that the paths name is still there.
+// Removing the host comes last, since that suspends their token.
+func turnOf(route *echo.Route) int {
+	switch {
+	case route.Method == http.MethodGet:
+		return 0
+	case route.Method == http.MethodDelete && route.Path == "/api/v1/hosts/:host":
+		return 2
+	}
+	return 1
+}
+
 func TestEveryRouteWithEachRoleAndNone(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	id := strings.TrimPrefix(pathOf(f.book("ann", lee, ten)), "/bookings/")
@@ -192,10 +205,10 @@ func TestEveryRouteWithEachRoleAndNone(t *testing.T) {
 	api.MountFeeds(e, f.Server.App)
 	assert.Equal(t, len(needs), len(e.Routes()), "routes in the table and routes mounted")
 	routes := e.Routes()
-	// Reading comes first, while all that the paths name is still there.
-	isRead := func(route *echo.Route) bool { return route.Method == http.MethodGet }
-	reads := slices.DeleteFunc(slices.Clone(routes), func(route *echo.Route) bool { return !isRead(route) })
-	for _, route := range slices.Concat(reads, slices.DeleteFunc(routes, isRead)) {
+	slices.SortFunc(routes, func(a, b *echo.Route) int {
+		return cmp.Or(cmp.Compare(turnOf(a), turnOf(b)), cmp.Compare(a.Method+a.Path, b.Method+b.Path))
+	})
+	for _, route := range routes {
 		name, url := route.Method+" "+route.Path, f.URL+fill.Replace(route.Path)
 		need, listed := needs[name]
 		require.True(t, listed, "%s is missing from the table", name)

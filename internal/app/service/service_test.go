@@ -31,7 +31,7 @@ var readOnly = map[string]string{
 	"TimeOff":      "List Preview Outcome",
 	"Deliveries":   "List Get Parked ParkedCounts Guests",
 	"Destinations": "List Get Health Events Attempts Undelivered",
-	"Events":       "Range List Follow Watch",
+	"Events":       "Range List Follow FollowTimed Watch",
 	"Feeds":        "Document List Get",
 	"FollowUp":     "Get Cases Mailing Untold Draft CallList Template Example",
 	"Health":       "Status Check",

@@ -123,9 +123,8 @@ func TestATakenTimeOffersOthersAndKeepsWhatWasTyped(t *testing.T) {
 	assert.Contains(t, refused.links("/bookings/"), taken)
 	assert.Contains(t, refused.text(), marked("note"))
 	require.Len(t, refused.buttons("instead"), 3)
-	assert.Contains(t, refused.text(), "Tomorrow, 11:00 – 11:45")
 
-	page := f.sam.fillIn(refused, "/book", refused.buttons("instead")[1])
+	page := f.sam.fillIn(refused, "/book", refused.suggestion(t, "Tomorrow, 11:00"))
 	assertInert(t, "the booking", page)
 	for _, field := range []string{"name", "phone", "service", "location"} {
 		assert.Contains(t, page.text(), marked(field))

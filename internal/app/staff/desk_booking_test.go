@@ -78,7 +78,7 @@ func TestAMoveIsRefusedAsABookingIs(t *testing.T) {
 	refused := f.sam.post(move, form().filledForm(t, move, "host=2"))
 	require.Equal(t, stale, refused.status)
 	assert.Contains(t, refused.text(), "Luis Ortega is booked with Bo Reyes")
-	instead := f.sam.fillIn(refused, move, refused.buttons("instead")[1])
+	instead := f.sam.fillIn(refused, move, refused.suggestion(t, "Tomorrow, 11:00"))
 	assert.Regexp(t, "Moved Ada Park to .*, 11:00 – 12:00 with Luis Ortega", instead.text())
 
 	refused = f.sam.post(move, form().filledForm(t, move, "start=09:00"))

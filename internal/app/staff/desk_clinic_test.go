@@ -111,3 +111,15 @@ func (a answer) buttons(name string) (found []string) {
 	}
 	return found
 }
+
+// suggestion is the press of the button that offers a time. Its place among the others depends on the hour of the test.
+func (a answer) suggestion(t *testing.T, start string) string {
+	t.Helper()
+	for _, n := range a.nodes() {
+		if n.Data == "button" && attr(n, "name") == "instead" && strings.HasPrefix(n.FirstChild.Data, start) {
+			return url.Values{"instead": {attr(n, "value")}}.Encode()
+		}
+	}
+	require.FailNow(t, "no button offers "+start, a.text())
+	return ""
+}
