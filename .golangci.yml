@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, peers, faults, samples, install, upgrade, client]
+  build-tags: [browser, peers, faults, samples, install, upgrade, client, long]
 linters:
   enable:
     - bodyclose

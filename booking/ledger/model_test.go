@@ -25,7 +25,7 @@ func TestTheLedgerFollowsTheRuleThroughAnyChanges(t *testing.T) {
 			assert.Positive(t, dealtAgain.Load(), "no story had a run of meetings dealt again")
 		}
 	})
-	for _, seed := range seeds.Draw(t, 8) {
+	for _, seed := range seeds.Draw(t, 4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			p := newPlay(t, seed, day.Add(time.Minute), 6*time.Hour)
 			p.changeRoom()

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package keys_test changes the key of real servers, and restores their backups.
 package keys_test
 

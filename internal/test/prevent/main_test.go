@@ -1,3 +1,5 @@
+//go:build long
+
 // Package prevent_test shows, through the real binary, that double bookings are prevented at every provider.
 //
 // A clinic (clinic_test.go) has a busy month (month_test.go), in which guests (guests_test.go) book at stand-ins that

@@ -1,3 +1,5 @@
+//go:build long
+
 package prevent_test
 
 import (

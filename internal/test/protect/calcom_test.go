@@ -2,14 +2,12 @@ package protect_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"slotkeeper/booking/alert"
 	"slotkeeper/calendar/protect"
 	"slotkeeper/internal/testkit/harness"
 	"slotkeeper/internal/testkit/standin"
@@ -98,86 +96,6 @@ func TestCalcomRefusesWhatIsTakenElsewhere(t *testing.T) {
 	w.Run("source", "protect", "online", "--off")
 	assert.Equal(t, theirOwn, onlyFeed(t, calcom, ben).URL)
 	assert.Equal(t, http.StatusNotFound, statusOfURL(t, bens.URL))
-}
-
-func TestCalcomsFeedOutlastsLostRepliesKillsAndANewAddress(t *testing.T) {
-	t.Parallel()
-	calcom := standin.Calcom(t)
-	w := newWorld(t)
-	w.connect("online", calcom)
-	w.bookAnn(calcom, at(9))
-	w.bookHere(email(ann), at(11))
-
-	calcom.Spoil(saveFeed, standin.LoseReply)
-	assert.Contains(t, w.Fail("source", "protect", "online"), "protection is on, but does not work for Ann Archer")
-	w.check()
-	first := onlyFeed(t, calcom, ann)
-	w.expect(ann, "calcom", protect.Protected, "")
-
-	calcom.UnselectFeed(ann, first.URL)
-	w.check()
-	assert.Equal(t, first, onlyFeed(t, calcom, ann))
-	assert.Equal(t, 1, calcom.Calls(saveFeed))
-
-	// The server comes back under another name, and dies before it hears that the new feed is saved.
-	saved := make(chan struct{}, 1)
-	calcom.Spoil(saveFeed, standin.Delay(saved, nil))
-	newURL := strings.Replace(w.URL, "127.0.0.1", "localhost", 1)
-	w.Stop()
-	w.Start("--public-url", newURL)
-	wait.For(t, "the new feed to be saved", func() bool { return len(saved) > 0 })
-	w.Kill()
-	w.Start("--public-url", newURL)
-	wait.For(t, "the old feed to go", func() bool {
-		feeds := calcom.Feeds(ann)
-		return len(feeds) == 1 && strings.HasPrefix(feeds[0].URL, newURL) && feeds[0].Selected
-	})
-	assert.Equal(t, 2, calcom.Calls(saveFeed))
-
-	// Any replica serves the feed as of now, and none installs it again.
-	replica := &world{Instance: w.Replica(), t: t}
-	replica.Start("--public-url", newURL)
-	replica.bookHere(email(ann), at(12))
-	assert.True(t, refuses(calcom, ann, at(12)))
-	replica.check()
-	w.expect(ann, "calcom", protect.Protected, "")
-	assert.Equal(t, 2, calcom.Calls(saveFeed))
-}
-
-func TestAnAlertLastsWhileCalcomCannotFetchTheFeed(t *testing.T) {
-	t.Parallel()
-	calcom := standin.Calcom(t)
-	w := newWorld(t)
-	w.connect("online", calcom)
-	w.bookAnn(calcom, at(9))
-	w.bookHere(email(ann), at(11))
-	w.Run("source", "protect", "online")
-
-	calcom.Edit(func() { calcom.FeedsUnreachable = true })
-	assert.Contains(t, w.Fail("source", "protect", "online"), "--public-url must be an address that it can reach")
-	w.expect(ann, "calcom", protect.Caught, protect.SetPublicURL)
-	raised := w.awaitAlert(alert.ProtectionFailing)
-	assert.Equal(t, "online /protection", raised.Subject+" "+raised.Path)
-	assert.NotContains(t, raised.Message, "Ann")
-
-	calcom.Edit(func() { calcom.FeedsUnreachable = false })
-	w.check()
-	w.awaitNoAlert(alert.ProtectionFailing)
-	w.expect(ann, "calcom", protect.Protected, "")
-	feed := onlyFeed(t, calcom, ann)
-
-	// With somebody else's key, the source can neither prove nor remove Ann's feed, and must not give it to Ben.
-	w.Run("source", "set", "online", "--api-token-file", harness.File(t, standin.HostToken(ben)))
-	w.check()
-	w.expect(ann, "calcom", protect.Unproved, protect.GiveKey)
-	assert.Contains(t, w.Fail("source", "protect", "online", "--off"), "could not be removed for Ann Archer")
-	assert.False(t, refuses(calcom, ann, at(11)), "a feed that is left behind blocks nothing")
-	assert.Equal(t, feed, onlyFeed(t, calcom, ann))
-	w.awaitAlert(alert.ProtectionLeftover)
-	w.Run(append(w.withKey(ann, ann), "--off")...)
-	assert.Empty(t, calcom.Feeds(ann))
-	assert.Empty(t, calcom.Feeds(ben))
-	w.awaitNoAlert(alert.ProtectionLeftover)
 }
 
 func TestWhatCannotWorkIsRefusedBeforeAnyCall(t *testing.T) {

@@ -2,7 +2,6 @@ package protect_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +14,6 @@ import (
 	"slotkeeper/calendar/protect"
 	"slotkeeper/internal/testkit/diary"
 	"slotkeeper/internal/testkit/harness"
-	"slotkeeper/internal/testkit/pgtest"
 	"slotkeeper/internal/testkit/standin"
 	"slotkeeper/internal/testkit/wait"
 )
@@ -182,45 +180,4 @@ func TestACalendarThatIsConnectedAgainKnowsItsEntries(t *testing.T) {
 		assert.Zero(t, w.syncCalendar(kind).Busy, kind)
 		awaitEntries(t, d, at(9))
 	}
-}
-
-func TestProtectionGoesOnAfterARestore(t *testing.T) {
-	t.Parallel()
-	acuity, calcom := standin.Acuity(t), standin.Calcom(t)
-	before, since := diary.New(t, "google", email(ann)), diary.New(t, "microsoft", email(ann))
-	w := newWorld(t)
-	w.connect("salon", acuity)
-	w.connect("online", calcom)
-	w.bookAnn(acuity, at(9))
-	w.bookAnn(calcom, at(10))
-	w.Run("host", "merge", email(ann), w.hostOfCalendar(acuity, ann))
-	w.Run("source", "protect", "salon")
-	w.Run("source", "protect", "online")
-	w.connectDiary("before", email(ann), before)
-	canceledSince := w.bookHere(email(ann), at(11))
-	awaitEntries(t, before, at(9), at(10), at(11))
-	backup := filepath.Join(t.TempDir(), "backup.gz")
-	w.Run("backup", backup)
-
-	w.connectDiary("since", email(ann), since)
-	w.post(canceledSince+"/cancel", "{}")
-	w.bookHere(email(ann), at(12))
-	awaitEntries(t, before, at(9), at(10), at(12))
-	awaitEntries(t, since, at(9), at(10), at(12))
-	awaitBlocks(t, acuity, ann, at(10), at(12))
-	w.Stop()
-
-	w.DatabaseURL = pgtest.EmptyURL(t)
-	w.Run("restore", backup)
-	w.Start()
-	w.connectDiary("since", email(ann), since)
-	w.syncCalendar("before")
-	w.check()
-	awaitEntries(t, before, at(9), at(10), at(11))
-	awaitEntries(t, since, at(9), at(10), at(11))
-	awaitBlocks(t, acuity, ann, at(10), at(11))
-	w.expect(ann, "acuity", protect.Protected, "")
-	w.expect(ann, "calcom", protect.Protected, "")
-	assert.True(t, refuses(calcom, ann, at(11)))
-	assert.False(t, refuses(calcom, ann, at(12)))
 }

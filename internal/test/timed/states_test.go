@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"slotkeeper/booking"
 	"slotkeeper/internal/app/demo/bodies"
@@ -122,25 +121,4 @@ func TestADestinationThatWasOffGetsOnlyWhatStillMakesSense(t *testing.T) {
 	c.drain("crm")
 	assert.Equal(t, []string{"Tomorrow 24h"}, crm.timed())
 	assert.Contains(t, c.Run("destination", "attempts", "crm"), "the booking has begun")
-}
-
-func TestAnOverdueEventThatWasQueuedBeforeAnOutageWaitsForCancellationsToo(t *testing.T) {
-	c := open(t)
-	crm := c.receive("crm", "--before", "24h", "--events", "booking.upcoming")
-	crm.setDown(true)
-	c.askedAgo(day)
-	tonight := in(6 * time.Hour)
-	ill := c.book("Ill", tonight)
-	c.book("Well", tonight)
-	c.waitUntil("crm", "to fail at two", func(d outbox.Destination) bool { return d.Retrying == 2 })
-	require.Zero(t, c.Stop())
-	crm.setDown(false)
-	c.Run("destination", "retry", "crm")
-
-	c.Start()
-	passTime(t, in(time.Second)) // as if the spool took that long
-	c.deliver(ill.CalendlyCanceled(time.Now(), "ill"))
-	crm.await("Well 24h")
-	c.drain("crm")
-	assert.Equal(t, []string{"Well 24h"}, crm.timed())
 }

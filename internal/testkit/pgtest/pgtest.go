@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -50,6 +51,7 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 func Run(m *testing.M) int {
 	localpg.Supervise()
 	inMain = true
+	debug.SetGCPercent(400) // With small heaps, the default spends a sixth of the tests' time on collections.
 	// The command line is parsed later, so a -parallel there still counts.
 	if err := flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), minParallel))); err != nil {
 		fmt.Fprintln(os.Stderr, "pgtest:", err)
@@ -94,7 +96,8 @@ func EmptyURL(t testing.TB) string {
 func copyOf(t testing.TB, template string) string {
 	t.Helper()
 	name := fmt.Sprintf("test_%d", databases.Add(1))
-	require.NoError(t, server.Exec("CREATE DATABASE "+name+" TEMPLATE "+template))
+	// Without fsync, copying files is quicker than the default, which logs each page.
+	require.NoError(t, server.Exec("CREATE DATABASE "+name+" TEMPLATE "+template+" STRATEGY FILE_COPY"))
 	t.Cleanup(func() {
 		// Dropping only saves disk space, so the next test need not wait for it, and a failure does no harm.
 		dropping.Go(func() { _ = server.Drop(name) })
