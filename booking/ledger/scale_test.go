@@ -1,3 +1,5 @@
+//go:build long
+
 package ledger_test
 
 import (

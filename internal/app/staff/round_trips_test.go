@@ -1,3 +1,5 @@
+//go:build long
+
 package staff_test
 
 import (
@@ -73,7 +75,7 @@ func TestNoCrowdedPageMakesManyRoundTrips(t *testing.T) {
 	t.Parallel()
 	p := newCrowdedPractice(t)
 	p.names["tomorrow"] = stafftest.At(1, 0).Format("2006-01-02")
-	site := newCountedSite(t, p.Desk, stafftest.Admin, hostUser)
+	site := newCountedSite(t, p.Desk, stafftest.Admin, stafftest.Staff, hostUser)
 
 	for _, page := range countedPages {
 		assert.True(t, site.visit(p.fill(page), maxRoundTrips), "%s is shown to nobody", page)

@@ -1,3 +1,5 @@
+//go:build long
+
 package staff_test
 
 import (

@@ -27,6 +27,8 @@ func measureIntake(l *lab) {
 	fresh := newBookings(0, l.burst)
 	lone := newBookings(-200, 200)
 	mixed := realisticMix(l.burst)
+	// A first burst makes the WAL files that the others reuse. measureTail times such a burst.
+	l.runProduct(&intakeFigures{}, lone, fresh)
 	var textbook, ours, oursMixed intakeFigures
 	for range l.runs {
 		l.runTextbook(&textbook, lone, fresh)
