@@ -46,9 +46,12 @@ func (i Invitee) CompletedBy(other Invitee) Invitee {
 	}
 }
 
-// isOtherThan reports whether the invitee has an e-mail address, and not that of the earlier one.
+// isOtherThan reports whether the invitee has another address than the earlier one or, having none, another name.
 func (i Invitee) isOtherThan(earlier Invitee) bool {
-	return i.Email != "" && NormalEmail(i.Email) != NormalEmail(earlier.Email)
+	if i.Email != "" {
+		return NormalEmail(i.Email) != NormalEmail(earlier.Email)
+	}
+	return i.Name != "" && earlier.Name != "" && !strings.EqualFold(i.Name, earlier.Name)
 }
 
 // CompletedBy gives a payment that names no price, or no id, that of an earlier one, which may be nil.

@@ -18,6 +18,8 @@ type summary struct {
 	fallbackTitle string
 	// webhookAnswers are the newest answers that came by webhook, and not from an API.
 	webhookAnswers []Answer
+	// metadataBeforeReturn is what the booking had when its guest last moved back to it. Its keys survive that move.
+	metadataBeforeReturn map[string]string
 
 	meeting  string
 	source   string
@@ -180,6 +182,10 @@ func (s *summary) cancel(fact *orderedFact) {
 
 func (s *summary) revive(fact *orderedFact) {
 	s.revivedAt = fact.countsAt
+	s.metadataBeforeReturn = nil
+	if fact.From != "" || fact.PerhapsFrom != "" {
+		s.metadataBeforeReturn = s.Metadata
+	}
 	s.cancelKind = ""
 	s.cancelReason = ""
 	s.canceledBy = ""
@@ -233,6 +239,9 @@ func (s *summary) applyDetails(f *Fact) {
 		newer.Payment = nil
 	}
 	s.merge(&newer)
+	if completed := s.metadataCompletedBy(s.metadataBeforeReturn); completed != nil {
+		s.Metadata = completed
+	}
 }
 
 // isNoShow reports whether the latest no-show mark about the invitee is set.

@@ -3,6 +3,7 @@ package booking
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -20,7 +21,7 @@ func (r *Record) broughtAlong(predecessor *Record, find func(uri string) *Record
 	for _, replaced := range append(r.replacedSoFar(find), predecessor) {
 		details := replaced.details()
 		if replaced.isBookedAfter(r) {
-			details = replaced.folded().Details
+			details = r.ownDetailsOf(replaced)
 		}
 		if details.Invitee.isOtherThan(all.Invitee) {
 			all.Invitee = Invitee{}
@@ -33,13 +34,35 @@ func (r *Record) broughtAlong(predecessor *Record, find func(uri string) *Record
 	return all
 }
 
+// ownDetailsOf returns what the facts of a later booking say, without a guest of whom it is not clear who they are.
+func (r *Record) ownDetailsOf(later *Record) Details {
+	details := later.folded().Details
+	if details.Invitee.Email != "" {
+		return details
+	}
+	own := r.folded().Invitee
+	if later.Predecessor() == r.URI && !details.Invitee.isOtherThan(own) {
+		details.Invitee.Email = own.Email
+	} else {
+		details.Invitee = Invitee{}
+		details.Answers = nil
+	}
+	return details
+}
+
+// EverReplaced reports whether a move has led from the other booking to this one, even if more moves followed.
+func (r *Record) EverReplaced(other *Record) bool {
+	return other.Successor() == r.URI ||
+		r.Predecessor() == other.URI ||
+		slices.ContainsFunc(r.Facts, func(f Fact) bool { return f.From == other.URI })
+}
+
 // replacedSoFar lists the bookings that the record's facts say it has replaced, oldest move first.
 func (r *Record) replacedSoFar(find func(uri string) *Record) []*Record {
 	var replaced []*Record
 	for i := range r.Facts {
-		fact := &r.Facts[i]
-		other := find(cmp.Or(fact.From, fact.PerhapsFrom))
-		if other != nil && (fact.From != "" || other.Successor() == r.URI) {
+		other := find(cmp.Or(r.Facts[i].From, r.Facts[i].PerhapsFrom))
+		if other != nil && r.EverReplaced(other) {
 			replaced = append(replaced, other)
 		}
 	}

@@ -62,6 +62,8 @@ type erasure struct {
 	ownIDs map[string]bool
 	// classmateTitles holds, by booking id, the present title of each other booking in the person's meetings.
 	classmateTitles map[string]string
+	// heirs holds, by id, the present state of other people's bookings that a move links to the person's.
+	heirs map[string]booking.Booking
 	// quotedMeetingIDs are the provider's ids of those meetings, in quotes as a logged webhook body has them.
 	quotedMeetingIDs [][]byte
 }
@@ -128,6 +130,7 @@ func (l *Ledger) EraseBooking(ctx context.Context, id uuid.UUID, actor string) (
 func (e *erasure) run(ctx context.Context, meetings []uuid.UUID) (Erased, error) {
 	e.ownIDs = map[string]bool{}
 	e.classmateTitles = map[string]string{}
+	e.heirs = map[string]booking.Booking{}
 	for page := range slices.Chunk(meetings, pageSize) {
 		err := e.ledger.write(ctx, func(tx *changelog.Tx, p *setup) error {
 			return e.ledger.editMeetings(ctx, tx, p, changelog.Staff, page, func(c *change) error {
@@ -146,7 +149,10 @@ func (e *erasure) run(ctx context.Context, meetings []uuid.UUID) (Erased, error)
 
 // scrubBookings removes the person from the bookings of a change.
 func (e *erasure) scrubBookings(ctx context.Context, c *change) error {
-	own, err := c.withMoves(ctx, func(r *booking.Record) bool { return r.Erased || e.isOwn(r) })
+	own := slices.DeleteFunc(slices.Clone(c.records), func(t *trackedRecord) bool {
+		return !t.Erased && !e.isOwn(t.Record)
+	})
+	own, err := c.withMoves(ctx, own, c.setup.erasures.SameInvitee)
 	if err != nil {
 		return err
 	}
@@ -188,7 +194,11 @@ func (e *erasure) scrubBookings(ctx context.Context, c *change) error {
 		}
 	}
 	e.rememberOwn(c, own)
-	return forgetAnswers(ctx, c.tx, changedIDs)
+	heirIDs, err := e.disinherit(ctx, c, own)
+	if err != nil {
+		return err
+	}
+	return forgetAnswers(ctx, c.tx, append(changedIDs, heirIDs...))
 }
 
 // rememberOwn notes the person's bookings and their classmates', whose events and stored bodies are scrubbed next.
@@ -206,34 +216,4 @@ func (e *erasure) rememberOwn(c *change, own []*trackedRecord) {
 			}
 		}
 	}
-}
-
-// withMoves returns the bookings that pick accepts, and those of the same guests that they were moved from or to.
-func (c *change) withMoves(ctx context.Context, pick func(*booking.Record) bool) ([]*trackedRecord, error) {
-	var found []*trackedRecord
-	seen := map[*trackedRecord]bool{}
-	for _, tracked := range c.records {
-		if pick(tracked.Record) {
-			found = append(found, tracked)
-			seen[tracked] = true
-		}
-	}
-	// The list grows while it is walked, so that a whole run of moves is found.
-	for i := 0; i < len(found); i++ {
-		for _, uri := range []string{found[i].Predecessor(), found[i].Successor()} {
-			c.requestBooking(uri)
-			if err := c.loadRequested(ctx); err != nil {
-				return nil, err
-			}
-			tracked := c.byURI[uri]
-			if tracked == nil || seen[tracked] {
-				continue
-			}
-			if c.setup.erasures.SameInvitee(found[i].Record, tracked.Record) {
-				found = append(found, tracked)
-				seen[tracked] = true
-			}
-		}
-	}
-	return found, nil
 }

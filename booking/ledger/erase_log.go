@@ -39,7 +39,8 @@ func (e *erasure) redactEvent(event *changelog.Event) (bool, error) {
 		isOwn = slices.ContainsFunc(e.quotedMeetingIDs, func(id []byte) bool { return bytes.Contains(event.Data, id) })
 	}
 	presentTitle, isClassmate := e.classmateTitles[event.Subject]
-	if !isOwn && !isClassmate && !e.found.Erasures.Mentioned(event.Data) {
+	heir, isHeir := e.heirs[event.Subject]
+	if !isOwn && !isClassmate && !isHeir && !e.found.Erasures.Mentioned(event.Data) {
 		return false, nil
 	}
 	switch {
@@ -50,6 +51,9 @@ func (e *erasure) redactEvent(event *changelog.Event) (bool, error) {
 		}
 		if isClassmate {
 			logged.Title = presentTitle // the old title may have named the person
+		}
+		if isHeir {
+			dropInherited(&logged, heir)
 		}
 		e.found.Erasures.Redact(&logged, isOwn)
 		data, err := json.Marshal(&logged, json.Deterministic(true))

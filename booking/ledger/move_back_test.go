@@ -15,11 +15,10 @@ import (
 )
 
 // wander returns the facts of a guest who moves among four bookings, and may return to any.
-// The first fact has a payment, a phone number and metadata. The first fact of another booking may add a key.
+// The first fact has a payment, a phone number and metadata. Any other may bring a key of its own.
 func (f *fixture) wander(seed uint64) []booking.Fact {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var facts []booking.Fact
-	visited := map[int]bool{}
 	at := 0
 	for step := range 2 + random.IntN(6) {
 		fact := f.confirmed(fmt.Sprint(seed, "/", at), 60*at, fmt.Sprint("host", seed))
@@ -31,12 +30,11 @@ func (f *fixture) wander(seed uint64) []booking.Fact {
 			fact.Metadata = map[string]string{"user": "7"}
 		} else {
 			fact.From = facts[step-1].URI
-			if !visited[at] && random.IntN(2) == 0 {
+			if random.IntN(2) == 0 {
 				fact.Metadata = map[string]string{fmt.Sprint("step", step): "set"}
 			}
 		}
 		facts = append(facts, fact)
-		visited[at] = true
 		at = (at + 1 + random.IntN(3)) % 4
 	}
 	return facts
@@ -80,4 +78,70 @@ func (f *fixture) applyStepByStep(stories [][]booking.Fact) {
 		}
 		f.apply(batch...)
 	}
+}
+
+// movesAlong returns the facts of moves from each booking to the next. The last invitee serves for the rest.
+func (f *fixture) movesAlong(uris []string, invitees ...booking.Invitee) []booking.Fact {
+	facts := make([]booking.Fact, len(uris))
+	for i, uri := range uris {
+		facts[i] = f.confirmed(uri, 60*i, "lee")
+		facts[i].Revivable = true
+		facts[i].Invitee = invitees[min(i, len(invitees)-1)]
+		if i > 0 {
+			facts[i].From = uris[i-1]
+		}
+	}
+	return facts
+}
+
+func TestAMoveBackGivesAGuestOnlyTheirOwnDetails(t *testing.T) {
+	f := open(t)
+	ann := booking.Invitee{Email: "ann@guests.example"}
+	bob := booking.Invitee{Name: "Bob", Email: "bob@guests.example", Phone: "555 0102"}
+	phone := booking.Invitee{Phone: "555 0103"}
+
+	f.apply(f.movesAlong([]string{"a1", "b1", "a1"}, booking.Invitee{Name: "Ann"}, bob, booking.Invitee{Name: "Ann"})...)
+	assert.Equal(t, booking.Invitee{Name: "Ann"}, f.get("a1").Invitee)
+
+	f.apply(f.movesAlong([]string{"a2", "b2", "c2", "d2", "b2"}, ann, ann, bob, phone, ann)...)
+	assert.Equal(t, ann, f.get("b2").Invitee)
+
+	f.apply(f.movesAlong([]string{"a3", "b3", "a3"}, ann, phone, booking.Invitee{})...)
+	assert.Equal(t, phone.CompletedBy(ann), f.get("a3").Invitee)
+}
+
+func TestErasingABookingReachesEveryMoveOfIt(t *testing.T) {
+	f := open(t)
+	for _, path := range [][]string{{"a1", "b1", "c1", "b1"}, {"a2", "b2", "a2", "c2", "a2"}} {
+		f.apply(f.movesAlong(path, booking.Invitee{Name: "Cy", Phone: "555 0104"})...)
+		_, err := f.EraseBooking(t.Context(), booking.ID(path[len(path)-1]), "admin")
+		require.NoError(t, err)
+		for _, uri := range path {
+			assert.Zero(t, f.get(uri).Invitee, uri)
+		}
+	}
+	assert.Empty(t, f.faults())
+}
+
+func TestErasureTakesBackWhatAnotherGuestInherited(t *testing.T) {
+	f := open(t)
+	lou := booking.Invitee{Email: "lou@guests.example"}
+	facts := f.movesAlong([]string{"a", "b", "c"}, booking.Invitee{Email: "kim@guests.example"}, lou)
+	facts[0].Metadata = map[string]string{"user": "kims-id"}
+	facts[0].Payment = &booking.Payment{ID: "kims-payment", Paid: true}
+	facts[1].Metadata = map[string]string{"via": "mail"}
+	f.apply(facts...)
+	require.Equal(t, "kims-id", f.get("c").Metadata["user"])
+
+	_, err := f.Erase(t.Context(), "kim@guests.example", "admin")
+	require.NoError(t, err)
+	for _, uri := range []string{"b", "c"} {
+		assert.Equal(t, lou, f.get(uri).Invitee)
+		assert.Equal(t, map[string]string{"via": "mail"}, f.get(uri).Metadata)
+		assert.Equal(t, &booking.Payment{Paid: true}, f.get(uri).Payment)
+	}
+	for _, event := range f.events() {
+		assert.NotContains(t, string(event.Data), "kims-")
+	}
+	assert.Empty(t, f.faults())
 }
