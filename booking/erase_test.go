@@ -71,7 +71,8 @@ func TestErasingAGuestLeavesTheRestOfABooking(t *testing.T) {
 func TestMetadataKeysThatBecomeOneAlwaysKeepTheSameValue(t *testing.T) {
 	for range 100 {
 		fact := confirmed(1, func(f *booking.Fact) {
-			f.Metadata = map[string]string{gus: "1", "GUS@mail.example": "2", "user": "3", " user": "4"}
+			f.Metadata = map[string]string{gus: "1", "GUS@mail.example": "2", "user": "3"}
+			f.Metadata[" user"] = "4"
 		})
 		require.NoError(t, fact.Clean())
 		r := record("a", fact)

@@ -45,8 +45,9 @@ func TestEmailAndMetadataMatchExactly(t *testing.T) {
 		fact.Metadata = guest.metadata
 		f.apply(fact)
 	}
+	assert.Equal(t, "0 3 5", f.listed(ledger.Filter{Email: "  ann.lee@mail.example "}))
 	for email, want := range map[string]string{
-		"  ANN.LEE@mail.example ": "0 3 5", "ann-lee@mail.example": "1", "Zoë+o'b@mail.example": "4",
+		"ANN.LEE@mail.example": "0 3 5", "ann-lee@mail.example": "1", "Zoë+o'b@mail.example": "4",
 		"zoe+o'b@mail.example": "", "ann@mail.example": "", "friend@mail.example": "", "@": "",
 		"ZOE\u0308+o'b@mail.example": "4",
 	} {

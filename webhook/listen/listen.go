@@ -150,8 +150,8 @@ func (l *listener) follow(ctx context.Context) error {
 			return l.cannotFollow(err)
 		}
 		// That a stream has ended is no news: the server drops one that waits long for the handler.
-		isNews := !wasOpen || !(isDropped(err) || errors.Is(err, errNotTaken))
-		if isNews && err.Error() != toldOf {
+		hasEnded := wasOpen && (isDropped(err) || errors.Is(err, errNotTaken))
+		if !hasEnded && err.Error() != toldOf {
 			toldOf = err.Error()
 			l.report.Notice(fmt.Sprintf("Cannot follow %s: %v. Trying again.", l.server.url, err))
 		}

@@ -60,7 +60,8 @@ func (a *api) doAction(
 		request.Stamp = in.Body.Stamp
 		request.Force = in.Body.Force
 		var err error
-		if request.CanceledBy, err = parseKeyword("a value for canceled_by", in.Body.CanceledBy, booking.Parties); err != nil {
+		request.CanceledBy, err = parseKeyword("a value for canceled_by", in.Body.CanceledBy, booking.Parties)
+		if err != nil {
 			return bookingDetail{}, err
 		}
 	}

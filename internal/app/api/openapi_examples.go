@@ -45,7 +45,7 @@ func describe[Data any](name string, seq int64, origin changelog.Origin, summary
 	return eventType{summary: summary, example: example, data: reflect.TypeFor[Data](), isUnlisted: seq == 0}
 }
 
-func exampleBooking(uri string, start time.Time, status booking.Status, version int) booking.Booking {
+func exampleBooking(uri string, start time.Time, status booking.Status) booking.Booking {
 	return booking.Booking{
 		ID:             booking.ID(uri),
 		URI:            uri,
@@ -70,7 +70,7 @@ func exampleBooking(uri string, start time.Time, status booking.Status, version 
 		Rooms:          []string{},
 		ConflictsWith:  []string{},
 		ConflictCauses: []booking.Cause{},
-		Version:        version,
+		Version:        1,
 		UpdatedAt:      exampleNow,
 	}
 }
@@ -79,7 +79,7 @@ func exampleBooking(uri string, start time.Time, status booking.Status, version 
 // Its host then asks for another time, which the guest chooses.
 func bookingEventTypes() []eventType {
 	const firstURI, secondURI = "calcom:bFJe", "calcom:9xQa"
-	requested := exampleBooking(firstURI, exampleStart, booking.StatusPending, 1)
+	requested := exampleBooking(firstURI, exampleStart, booking.StatusPending)
 	paid := nextVersion(requested, booking.StatusPending)
 	paid.Payment = &booking.Payment{Amount: 5000, Currency: "usd", Paid: true, ID: "pi_3Nq8"}
 	created := nextVersion(paid, booking.StatusActive)
@@ -91,7 +91,7 @@ func bookingEventTypes() []eventType {
 	canceled.CancelKind = new(booking.KindCanceled)
 	canceled.CanceledBy = new(booking.ByHost)
 	canceled.RescheduleRequested = true
-	moved := exampleBooking(secondURI, exampleStart.AddDate(0, 0, 1), booking.StatusActive, 1)
+	moved := exampleBooking(secondURI, exampleStart.AddDate(0, 0, 1), booking.StatusActive)
 	moved.RescheduledFrom = new(firstURI)
 	moved.AppointmentID = created.ID
 	moved.Payment = paid.Payment
@@ -123,11 +123,11 @@ func nextVersion(b booking.Booking, status booking.Status) booking.Booking {
 func timedEventTypes() []eventType {
 	upcoming := describe(timed.Upcoming, 0, changelog.Clock,
 		"A confirmed booking starts after the lead time in before. It is sent only if asked for",
-		exampleBooking("calcom:t7Wn", exampleStart, booking.StatusActive, 1))
+		exampleBooking("calcom:t7Wn", exampleStart, booking.StatusActive))
 	upcoming.example.Before = "24h"
 	upcoming.example.Timestamp = exampleStart.Add(-24 * time.Hour)
 
-	over := exampleBooking("calcom:k2Rd", exampleStart, booking.StatusActive, 1)
+	over := exampleBooking("calcom:k2Rd", exampleStart, booking.StatusActive)
 	ended := describe(timed.Ended, 0, changelog.Clock, "A confirmed booking has ended. It is sent only if asked for", over)
 	ended.example.Timestamp = *over.EndsAt
 	return []eventType{upcoming, ended}
