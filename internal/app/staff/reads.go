@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"slotkeeper/internal/app/auth"
+	"slotkeeper/internal/platform/apperr"
 	"slotkeeper/internal/platform/pg"
 )
 
@@ -34,10 +35,24 @@ func (r *request) admitToPage(role auth.Role) error {
 	return pg.Together(r.ctx, func() error { return r.admit(role) }, checkBusiness)
 }
 
+// againIfNotFound reads a page anew, once, if it misses something. Its reads are of several moments, so
+// a later one can name what an earlier one did not have yet, such as the host of a conflict that has just arisen.
+func againIfNotFound(handle handler) handler {
+	return func(r *request) error {
+		err := handle(r)
+		if apperr.KindOf(err) != apperr.NotFound || r.Response().Committed {
+			return err
+		}
+		pg.Forget(r.ctx)
+		return handle(r)
+	}
+}
+
 // withCount loads the things to do, which the menu counts, together with the page's own data.
 func withCount(handle handler) handler {
 	return func(r *request) error {
 		var things todo
+		r.held = nil
 		r.holdsPage = true
 		err := pg.Together(r.ctx, func() error { return handle(r) }, pg.Into(&things, r.loadTodo))
 		r.holdsPage = false

@@ -70,6 +70,7 @@ func serve(application *app.App, role auth.Role, method, path string, handle han
 		if !slices.Contains(pathsWithoutCount, path) {
 			handle = withCount(handle)
 		}
+		handle = againIfNotFound(handle)
 	}
 	if role != anyone {
 		handle = inBusinessZone(handle)
