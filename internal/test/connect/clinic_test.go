@@ -1,3 +1,5 @@
+//go:build long
+
 // Package connect_test connects calendars through the real binary, against stand-ins on loopback.
 package connect_test
 

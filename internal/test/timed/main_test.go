@@ -1,3 +1,5 @@
+//go:build long
+
 // Package timed_test follows booking.upcoming and booking.ended through the real binary.
 package timed_test
 
