@@ -291,7 +291,7 @@ func TestChangingTheSignOnSettings(t *testing.T) {
 	o.idp.QueueError(&mockoidc.ServerError{Code: http.StatusServiceUnavailable})
 	assert.Contains(t, robin.post("/settings/sso", form.Encode()).text(), "does not answer as an OpenID provider")
 	code, _, errs := o.Command(t, o.idp.ClientSecret+"\r\n", "sso", "set",
-		"--issuer", o.idp.Issuer(), "--client-id", o.idp.ClientID, "--client-secret-file", "-", "--allow-private")
+		"--issuer", o.idp.Issuer(), "--client-id="+o.idp.ClientID, "--client-secret-file", "-", "--allow-private")
 	require.Zero(t, code, errs)
 	assert.False(t, sam.isSignedIn())
 	sameSubject := o.admitted(idptest.Account{Subject: samAtWork.Subject, Email: stafftest.Admin})
