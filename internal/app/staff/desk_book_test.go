@@ -123,6 +123,7 @@ func TestATakenTimeOffersOthersAndKeepsWhatWasTyped(t *testing.T) {
 	assert.Contains(t, refused.links("/bookings/"), taken)
 	assert.Contains(t, refused.text(), marked("note"))
 	require.Len(t, refused.buttons("instead"), 3)
+	assert.Contains(t, refused.text(), "Tomorrow, 11:00 – 11:45")
 
 	page := f.sam.fillIn(refused, "/book", refused.suggestion(t, "Tomorrow, 11:00"))
 	assertInert(t, "the booking", page)
