@@ -183,7 +183,7 @@ func (s *summary) cancel(fact *orderedFact) {
 func (s *summary) revive(fact *orderedFact) {
 	s.revivedAt = fact.countsAt
 	s.metadataBeforeReturn = nil
-	if fact.From != "" || fact.PerhapsFrom != "" {
+	if fact.predecessor() != "" {
 		s.metadataBeforeReturn = s.Metadata
 	}
 	s.cancelKind = ""

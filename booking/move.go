@@ -15,10 +15,13 @@ type Inherited struct {
 	Details
 }
 
+// predecessor is the booking that the fact says its own replaced, or may have. It is empty if there was no move.
+func (f *Fact) predecessor() string { return cmp.Or(f.From, f.PerhapsFrom) }
+
 // Implication returns the cancellation of the booking that f replaces, if it replaces one.
 // The old booking is thereby canceled even if its own cancellation never arrives.
 func (f *Fact) Implication() (Fact, bool) {
-	predecessor := cmp.Or(f.From, f.PerhapsFrom)
+	predecessor := f.predecessor()
 	if predecessor == "" {
 		return Fact{}, false
 	}
@@ -49,7 +52,7 @@ func (f *Fact) Implication() (Fact, bool) {
 func (r *Record) Predecessors() []string {
 	var uris []string
 	for i := range r.Facts {
-		from := cmp.Or(r.Facts[i].From, r.Facts[i].PerhapsFrom)
+		from := r.Facts[i].predecessor()
 		if from != "" {
 			uris = append(uris, from)
 		}

@@ -61,7 +61,7 @@ func (r *Record) EverReplaced(other *Record) bool {
 func (r *Record) replacedSoFar(find func(uri string) *Record) []*Record {
 	var replaced []*Record
 	for i := range r.Facts {
-		other := find(cmp.Or(r.Facts[i].From, r.Facts[i].PerhapsFrom))
+		other := find(r.Facts[i].predecessor())
 		if other != nil && r.EverReplaced(other) {
 			replaced = append(replaced, other)
 		}

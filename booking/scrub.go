@@ -37,7 +37,7 @@ func (e Erasures) Scrub(r *Record, f *Fact) {
 
 // booksAnew reports whether f is a webhook in which the erased invitee of r takes the booking again.
 func (e Erasures) booksAnew(r *Record, f *Fact) bool {
-	isMove := f.From != "" || f.PerhapsFrom != ""
+	isMove := f.predecessor() != ""
 	if !f.isLiveWebhook() || !f.Revivable || isMove {
 		return false
 	}

@@ -72,7 +72,13 @@ func Run(m *testing.M) int {
 // New returns a pool on a fresh, migrated database.
 func New(t testing.TB) *pgxpool.Pool {
 	t.Helper()
-	pool, err := pg.Open(context.Background(), URL(t))
+	return open(t, URL(t))
+}
+
+// open returns a pool that lasts as long as the test.
+func open(t testing.TB, url string) *pgxpool.Pool {
+	t.Helper()
+	pool, err := pg.Open(context.Background(), url)
 	require.NoError(t, err)
 	t.Cleanup(pool.Close)
 	return pool

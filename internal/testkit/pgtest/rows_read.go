@@ -5,16 +5,12 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
-
-	"slotkeeper/internal/platform/pg"
 )
 
 // OneConnection is New with a pool of one, which RowsRead needs.
 func OneConnection(t testing.TB) *pgxpool.Pool {
-	db, err := pg.Open(t.Context(), URL(t)+"&pool_max_conns=1")
-	require.NoError(t, err)
-	t.Cleanup(db.Close)
-	return db
+	t.Helper()
+	return open(t, URL(t)+"&pool_max_conns=1")
 }
 
 // RowsRead counts the rows and index entries of a table that fn reads through db.
