@@ -166,6 +166,9 @@ func (f *firefox) typeKeys(keys string) error {
 	if _, err := f.evaluate(wrapFocus); err != nil {
 		return err
 	}
+	if focused, _ := f.evaluate("document.hasFocus()"); string(focused) == "false" {
+		return errors.New("the focus has left the page for Firefox's toolbar")
+	}
 	var actions []object
 	for _, key := range webDriverKeys.Replace(keys) {
 		actions = append(actions,

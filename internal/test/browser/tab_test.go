@@ -112,7 +112,10 @@ func (b *tab) until(condition string) {
 type notYet struct{ b *tab }
 
 func (e notYet) Error() string {
-	return "the page says:\n" + eval[string](e.b, "document.body.innerText")
+	return fmt.Sprintf("the focus is on %q, the forms hold %q, and the page says:\n%s",
+		eval[string](e.b, focusedName),
+		eval[[]string](e.b, `[...document.forms].map(form => String(new URLSearchParams(new FormData(form))))`),
+		eval[string](e.b, "document.body.innerText"))
 }
 
 func (b *tab) sees(text string) {
@@ -147,12 +150,20 @@ func (b *tab) reach(name string) {
 	b.t.Fatalf("Tab never reaches %q, only %q", name, passed)
 }
 
-// press waits, as a person would, while a button that has just appeared is held.
+// markIfLeaving marks the page if the focus is on a link that loads another in its place.
+const markIfLeaving = `window.leaving = (e => e.matches("a[href]:not([target])") &&
+	!(e.hash && e.pathname + e.search === location.pathname + location.search)
+)(document.activeElement)`
+
+// press waits, as a person would, while a button that has just appeared is held, and for the page
+// that a link leads to. The old page may have the same words, and keys sent while it goes are lost.
 func (b *tab) press(name string) {
 	b.t.Helper()
 	b.reach(name)
 	b.until(`!document.activeElement.ariaDisabled`)
+	eval[bool](b, markIfLeaving)
 	b.keys(kb.Enter)
+	b.until(`!window.leaving`)
 }
 
 func (b *tab) fill(label, text string) {
