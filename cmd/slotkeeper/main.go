@@ -11,6 +11,7 @@ import (
 	"slotkeeper/internal/app"
 	"slotkeeper/internal/app/cli"
 	"slotkeeper/internal/platform/localpg"
+	"slotkeeper/internal/platform/memory"
 	"slotkeeper/provider/acuity"
 	"slotkeeper/provider/calcom"
 	"slotkeeper/provider/calendly"
@@ -27,7 +28,7 @@ var providers = source.Providers{
 
 func main() {
 	localpg.Supervise()
-	tuneMemory()
+	memory.Tune()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}

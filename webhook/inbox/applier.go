@@ -7,6 +7,7 @@ import (
 
 	"slotkeeper/booking"
 	"slotkeeper/booking/changelog"
+	"slotkeeper/internal/platform/memory"
 	"slotkeeper/internal/platform/pg"
 )
 
@@ -15,6 +16,8 @@ const (
 	// With 300 the applier falls behind a flood. With 2,000 it is no faster and needs more memory.
 	maxBatch      = 1000
 	maxBatchBytes = 4 << 20
+	// floodBatch is a size of batch that only a backlog or thousands of deliveries a second reach.
+	floodBatch = 100
 	// batchGap is the least time between the starts of two batches that are not full. It lets a busy
 	// applier gather enough deliveries to be worth a transaction. An idle one starts at once.
 	batchGap = 8 * time.Millisecond
@@ -125,6 +128,9 @@ func (a *applier) applyNext(ctx context.Context) (more bool, err error) {
 	a.batchLimit = min(2*a.batchLimit, maxBatch)
 	switch {
 	case err == nil:
+		if countDeliveries(rows) >= floodBatch {
+			memory.Lull()
+		}
 		return more, nil
 	case errors.Is(err, errTaken):
 		return true, nil
