@@ -54,6 +54,17 @@ func (i Invitee) isOtherThan(earlier Invitee) bool {
 	return i.Name != "" && earlier.Name != "" && !strings.EqualFold(i.Name, earlier.Name)
 }
 
+// hasOtherAddressThan reports whether both invitees have an address, and not the same one.
+func (i Invitee) hasOtherAddressThan(other Invitee) bool {
+	return i.Email != "" && other.Email != "" && i.isOtherThan(other)
+}
+
+// dropGuest removes the details that pass only to the same guest.
+func (d *Details) dropGuest() {
+	d.Invitee = Invitee{}
+	d.Answers = nil
+}
+
 // CompletedBy gives a payment that names no price, or no id, that of an earlier one, which may be nil.
 func (p *Payment) CompletedBy(earlier *Payment) *Payment {
 	if earlier == nil {

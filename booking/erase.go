@@ -77,17 +77,29 @@ func shortDigest(email string) string {
 	return hex.EncodeToString(digest[:16])
 }
 
-// SameInvitee reports whether two bookings, of which one was moved to the other, may be
-// the same person's. They need not be, since a move can hand a booking on to somebody else.
-func (e Erasures) SameInvitee(known, other *Record) bool {
-	email := other.Invitee().Email
-	switch {
-	case email == "":
-		return true
-	case known.Erased:
-		return shortDigest(email) == known.ErasedEmail || e.everErased().foundIn(email)
+// MayBeErasedFrom reports whether a guest whom a move links to an erased booking may be the person
+// who was erased from it. They need not be, since a move can hand a booking on to somebody else.
+func (e Erasures) MayBeErasedFrom(erased *Record, guest Invitee) bool {
+	return guest.Email == "" || shortDigest(guest.Email) == erased.ErasedEmail || e.everErased().foundIn(guest.Email)
+}
+
+// FollowErasure erases the invitee if they were erased from a booking
+// that a move links to this one, and reports whether the record changed.
+func (r *Record) FollowErasure(linked *Record, erasures Erasures) bool {
+	if !linked.Erased || !r.BookedAnewAt.IsZero() {
+		return false
 	}
-	return NormalEmail(email) == NormalEmail(known.Invitee().Email)
+	changed := false
+	if !r.Erased && erasures.MayBeErasedFrom(linked, r.Invitee()) {
+		r.EraseInvitee()
+		changed = true
+	}
+	// A booking that never had the address must still recognize it in the next move.
+	if r.Erased && r.ErasedEmail == "" && linked.ErasedEmail != "" {
+		r.ErasedEmail = linked.ErasedEmail
+		changed = true
+	}
+	return changed
 }
 
 // ForgetName drops the titles that hold another guest's name, and reports whether there were any.

@@ -185,6 +185,10 @@ func (s *summary) revive(fact *orderedFact) {
 	s.metadataBeforeReturn = nil
 	if fact.predecessor() != "" {
 		s.metadataBeforeReturn = s.Metadata
+		if fact.Invitee.hasOtherAddressThan(s.Invitee) {
+			s.dropGuest() // the move back is somebody else's
+			s.webhookAnswers = nil
+		}
 	}
 	s.cancelKind = ""
 	s.cancelReason = ""

@@ -90,18 +90,16 @@ func (r *Record) Successor() string { return cmp.Or(r.folded().to, r.Link.Next) 
 // reports whether that changed. find returns a record among Predecessors, or nil.
 func (r *Record) Inherit(find func(uri string) *Record, erasures Erasures) bool {
 	before := r.Inherited
-	wasErased := r.Erased
+	erasureChanged := false
 	r.Inherited = Inherited{From: r.confirmedPerhapsFrom(find)}
 	predecessor := find(r.Predecessor())
 	if predecessor != nil {
 		r.Inherited.Series = predecessor.inSeries()
-		if predecessor.Erased && !r.Erased && r.BookedAnewAt.IsZero() && erasures.SameInvitee(predecessor, r) {
-			r.EraseInvitee()
-		}
+		erasureChanged = r.FollowErasure(predecessor, erasures)
 		r.Inherited.Details = r.gapsFilledBy(predecessor, find)
 	}
 	after := r.Inherited
-	return r.Erased != wasErased ||
+	return erasureChanged ||
 		before.From != after.From ||
 		before.Series != after.Series ||
 		!before.equal(&after.Details)

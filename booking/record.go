@@ -28,7 +28,7 @@ type Record struct {
 	Owner string `json:"owner,omitzero"`
 	// Erased marks a booking whose invitee's details must never come back.
 	Erased bool `json:"erased,omitzero"`
-	// ErasedEmail is a digest of the erased invitee's address, to recognize them in a booking that replaces this one.
+	// ErasedEmail is a digest of the erased invitee's address, to recognize them in this booking's moves.
 	ErasedEmail string `json:"erased_email,omitzero"`
 	// BookedAnewAt is when an erased person took this booking again, and so gave their details anew.
 	BookedAnewAt time.Time `json:"booked_anew_at,omitzero"`

@@ -52,9 +52,11 @@ func (l *Ledger) AnyErased(ctx context.Context, tx *changelog.Tx, bookings, meet
 type erasure struct {
 	ledger *Ledger
 	actor  string
-	// isOwn picks the person's bookings.
+	// isOwn picks the person's bookings in the meetings that the erasure starts from.
 	isOwn func(*booking.Record) bool
-	found Erased
+	// hasAddress picks them among the bookings that moves lead to from there.
+	hasAddress func(*booking.Record) bool
+	found      Erased
 
 	// The rest is collected from the bookings, to find the person's events in the change log.
 
@@ -62,8 +64,8 @@ type erasure struct {
 	ownIDs map[string]bool
 	// classmateTitles holds, by booking id, the present title of each other booking in the person's meetings.
 	classmateTitles map[string]string
-	// heirs holds, by id, the present state of other people's bookings that a move links to the person's.
-	heirs map[string]booking.Booking
+	// heirs holds, by id, other people's bookings that moves have led to from the person's.
+	heirs map[string]heir
 	// quotedMeetingIDs are the provider's ids of those meetings, in quotes as a logged webhook body has them.
 	quotedMeetingIDs [][]byte
 }
@@ -107,10 +109,11 @@ func (l *Ledger) Erase(ctx context.Context, email, actor string) (Erased, error)
 		return Erased{}, err
 	}
 	e := erasure{
-		ledger: l,
-		actor:  person.RedactEmails(actor),
-		isOwn:  person.AreInviteeOf,
-		found:  Erased{Erasures: person},
+		ledger:     l,
+		actor:      person.RedactEmails(actor),
+		isOwn:      person.AreInviteeOf,
+		hasAddress: person.AreInviteeOf,
+		found:      Erased{Erasures: person},
 	}
 	return e.run(ctx, meetings)
 }
@@ -118,19 +121,29 @@ func (l *Ledger) Erase(ctx context.Context, email, actor string) (Erased, error)
 // EraseBooking is Erase for whoever made one booking, who may have given no
 // address. It covers the booking and its moves, and no other of theirs.
 func (l *Ledger) EraseBooking(ctx context.Context, id uuid.UUID, actor string) (Erased, error) {
-	meeting, err := meetingOfBooking(ctx, l.db, id)
+	records, err := queryRecords(ctx, l.db, `SELECT uri, record FROM bookings WHERE id = $1 AND status <> ''`, id)
 	if err != nil {
-		return Erased{}, err
+		return Erased{}, fmt.Errorf("read booking %s: %w", id, err)
 	}
-	e := erasure{ledger: l, actor: actor, isOwn: func(r *booking.Record) bool { return booking.ID(r.URI) == id }}
-	return e.run(ctx, []uuid.UUID{meeting})
+	if len(records) == 0 {
+		return Erased{}, errNoBooking
+	}
+	chosen := records[0]
+	email := booking.NormalEmail(chosen.Invitee().Email)
+	e := erasure{
+		ledger:     l,
+		actor:      actor,
+		isOwn:      func(r *booking.Record) bool { return r.URI == chosen.URI },
+		hasAddress: func(r *booking.Record) bool { return email != "" && booking.NormalEmail(r.Invitee().Email) == email },
+	}
+	return e.run(ctx, []uuid.UUID{booking.ID(chosen.Meeting())})
 }
 
 // run erases the person from the given meetings and then from the change log, a page in each transaction.
 func (e *erasure) run(ctx context.Context, meetings []uuid.UUID) (Erased, error) {
 	e.ownIDs = map[string]bool{}
 	e.classmateTitles = map[string]string{}
-	e.heirs = map[string]booking.Booking{}
+	e.heirs = map[string]heir{}
 	for page := range slices.Chunk(meetings, pageSize) {
 		err := e.ledger.write(ctx, func(tx *changelog.Tx, p *setup) error {
 			return e.ledger.editMeetings(ctx, tx, p, changelog.Staff, page, func(c *change) error {
@@ -149,10 +162,7 @@ func (e *erasure) run(ctx context.Context, meetings []uuid.UUID) (Erased, error)
 
 // scrubBookings removes the person from the bookings of a change.
 func (e *erasure) scrubBookings(ctx context.Context, c *change) error {
-	own := slices.DeleteFunc(slices.Clone(c.records), func(t *trackedRecord) bool {
-		return !t.Erased && !e.isOwn(t.Record)
-	})
-	own, err := c.withMoves(ctx, own, c.setup.erasures.SameInvitee)
+	own, err := e.ownBookings(ctx, c)
 	if err != nil {
 		return err
 	}

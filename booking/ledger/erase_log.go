@@ -53,7 +53,12 @@ func (e *erasure) redactEvent(event *changelog.Event) (bool, error) {
 			logged.Title = presentTitle // the old title may have named the person
 		}
 		if isHeir {
-			dropInherited(&logged, heir)
+			heir.dropInherited(&logged)
+			// The booking may have shown the person until it got its present guest.
+			showsEarlierGuest := logged.Invitee.Email != heir.record.Invitee().Email
+			if showsEarlierGuest && e.found.Erasures.MayBeErasedFrom(heir.erased, logged.Invitee) {
+				isOwn = true
+			}
 		}
 		e.found.Erasures.Redact(&logged, isOwn)
 		data, err := json.Marshal(&logged, json.Deterministic(true))

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -43,11 +44,46 @@ func (c *change) withMoves(
 	return found, nil
 }
 
+// ownBookings returns the person's bookings in the change, and those of theirs that moves lead to.
+func (e *erasure) ownBookings(ctx context.Context, c *change) ([]*trackedRecord, error) {
+	start := slices.DeleteFunc(slices.Clone(c.records), func(t *trackedRecord) bool {
+		return !t.Erased && !e.isOwn(t.Record)
+	})
+	// Somebody else may have had the booking between two moves, so this goes past other people.
+	anyMove := func(_, _ *booking.Record) bool { return true }
+	linked, err := c.withMoves(ctx, start, anyMove)
+	if err != nil {
+		return nil, err
+	}
+	certain := slices.DeleteFunc(linked, func(t *trackedRecord) bool {
+		return !t.Erased && !e.isOwn(t.Record) && !e.hasAddress(t.Record)
+	})
+	// A move that gives no address is taken to be the same person's.
+	return c.withMoves(ctx, certain, func(known, other *booking.Record) bool {
+		guest := other.Invitee()
+		return guest.Email == "" || (known.Erased && c.setup.erasures.MayBeErasedFrom(known, guest))
+	})
+}
+
+// heir is somebody else's booking that may have inherited from an erased one.
+type heir struct {
+	record *booking.Record
+	// erased is the booking that the moves began at.
+	erased *booking.Record
+}
+
 // disinherit takes the erased person's metadata and payment id from the bookings
 // that a move has handed on to somebody else. It returns the ids of those bookings.
 func (e *erasure) disinherit(ctx context.Context, c *change, own []*trackedRecord) ([]uuid.UUID, error) {
-	anyMove := func(_, _ *booking.Record) bool { return true }
-	linked, err := c.withMoves(ctx, own, anyMove)
+	beganAt := map[*booking.Record]*booking.Record{}
+	forwards := func(known, other *booking.Record) bool {
+		if !other.EverReplaced(known) {
+			return false
+		}
+		beganAt[other] = cmp.Or(beganAt[known], known)
+		return true
+	}
+	linked, err := c.withMoves(ctx, own, forwards)
 	if err != nil {
 		return nil, err
 	}
@@ -55,18 +91,25 @@ func (e *erasure) disinherit(ctx context.Context, c *change, own []*trackedRecor
 		return nil, err
 	}
 	var ids []uuid.UUID
-	for _, heir := range linked[len(own):] {
-		present := heir.Booking()
-		e.heirs[present.ID.String()] = present
-		ids = append(ids, present.ID)
+	for _, tracked := range linked[len(own):] {
+		id := booking.ID(tracked.URI)
+		e.heirs[id.String()] = heir{record: tracked.Record, erased: beganAt[tracked.Record]}
+		ids = append(ids, id)
 	}
 	return ids, nil
 }
 
-// dropInherited takes from a logged copy of an heir's booking what the booking has lost with the erasure.
-func dropInherited(logged *booking.Booking, present booking.Booking) {
-	maps.DeleteFunc(logged.Metadata, func(key, value string) bool { return present.Metadata[key] != value })
-	if logged.Payment != nil && logged.Payment.ID != booking.Or(present.Payment).ID {
+// dropInherited takes from a logged copy of the heir what it has neither from its own facts nor still inherits.
+func (h heir) dropInherited(logged *booking.Booking) {
+	kept := []*booking.Details{&h.record.Inherited.Details}
+	for i := range h.record.Facts {
+		kept = append(kept, &h.record.Facts[i].Details)
+	}
+	maps.DeleteFunc(logged.Metadata, func(key, value string) bool {
+		return !slices.ContainsFunc(kept, func(d *booking.Details) bool { return d.Metadata[key] == value })
+	})
+	hasPayment := func(d *booking.Details) bool { return booking.Or(d.Payment).ID == logged.Payment.ID }
+	if logged.Payment != nil && !slices.ContainsFunc(kept, hasPayment) {
 		logged.Payment.ID = ""
 	}
 }

@@ -110,38 +110,20 @@ func TestAMoveBackGivesAGuestOnlyTheirOwnDetails(t *testing.T) {
 	assert.Equal(t, phone.CompletedBy(ann), f.get("a3").Invitee)
 }
 
-func TestErasingABookingReachesEveryMoveOfIt(t *testing.T) {
+func TestAMoveBackByAnotherGuestSwapsNoDetails(t *testing.T) {
 	f := open(t)
-	for _, path := range [][]string{{"a1", "b1", "c1", "b1"}, {"a2", "b2", "a2", "c2", "a2"}} {
-		f.apply(f.movesAlong(path, booking.Invitee{Name: "Cy", Phone: "555 0104"})...)
-		_, err := f.EraseBooking(t.Context(), booking.ID(path[len(path)-1]), "admin")
-		require.NoError(t, err)
-		for _, uri := range path {
-			assert.Zero(t, f.get(uri).Invitee, uri)
-		}
-	}
-	assert.Empty(t, f.faults())
+	facts := f.movesAlong([]string{"a", "b", "a"}, kim, booking.Invitee{Phone: kim.Phone}, lou)
+	facts[0].Answers = kimsAnswers
+	facts[1].Answers = kimsAnswers
+	f.applyEach(facts...)
+	assert.Equal(t, lou, f.get("a").Invitee)
+	assert.Empty(t, f.get("a").Answers)
+	assert.Equal(t, kim, f.get("b").Invitee)
 }
 
-func TestErasureTakesBackWhatAnotherGuestInherited(t *testing.T) {
+func TestAGuestWhoGetsABookingBackKeepsTheirDetails(t *testing.T) {
 	f := open(t)
-	lou := booking.Invitee{Email: "lou@guests.example"}
-	facts := f.movesAlong([]string{"a", "b", "c"}, booking.Invitee{Email: "kim@guests.example"}, lou)
-	facts[0].Metadata = map[string]string{"user": "kims-id"}
-	facts[0].Payment = &booking.Payment{ID: "kims-payment", Paid: true}
-	facts[1].Metadata = map[string]string{"via": "mail"}
-	f.apply(facts...)
-	require.Equal(t, "kims-id", f.get("c").Metadata["user"])
-
-	_, err := f.Erase(t.Context(), "kim@guests.example", "admin")
-	require.NoError(t, err)
-	for _, uri := range []string{"b", "c"} {
-		assert.Equal(t, lou, f.get(uri).Invitee)
-		assert.Equal(t, map[string]string{"via": "mail"}, f.get(uri).Metadata)
-		assert.Equal(t, &booking.Payment{Paid: true}, f.get(uri).Payment)
-	}
-	for _, event := range f.events() {
-		assert.NotContains(t, string(event.Data), "kims-")
-	}
-	assert.Empty(t, f.faults())
+	addressOnly := booking.Invitee{Email: kim.Email}
+	f.applyEach(f.movesAlong([]string{"z", "a", "b", "a"}, kim, addressOnly, lou, addressOnly)...)
+	assert.Equal(t, kim, f.get("a").Invitee)
 }

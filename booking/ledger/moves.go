@@ -39,6 +39,12 @@ func (c *change) inherit(ctx context.Context) error {
 				tracked.dirty = true
 				changed = append(changed, tracked)
 			}
+			// The booking that an erased one replaced may have arrived only now.
+			earlier := c.byURI[tracked.Predecessor()]
+			if earlier != nil && earlier.Described() && earlier.FollowErasure(tracked.Record, c.setup.erasures) {
+				earlier.dirty = true
+				changed = append(changed, earlier)
+			}
 		}
 	}
 	return nil
