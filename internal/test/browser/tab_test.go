@@ -151,7 +151,7 @@ func (b *tab) reach(name string) {
 }
 
 // markIfLeaving marks the page if the focus is on a link that loads another in its place.
-const markIfLeaving = `window.leaving = (e => e.matches("a[href]:not([target])") &&
+const markIfLeaving = `window.leaving = (e => e.matches("a[href]:not([target])") && e.protocol.startsWith("http") &&
 	!(e.hash && e.pathname + e.search === location.pathname + location.search)
 )(document.activeElement)`
 
