@@ -28,7 +28,7 @@ var providers = source.Providers{
 
 func main() {
 	localpg.Supervise()
-	memory.Tune()
+	memory.Tune(context.Background())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}

@@ -17,6 +17,7 @@ const (
 	maxBatch      = 1000
 	maxBatchBytes = 4 << 20
 	// floodBatch is a size of batch that only a backlog or thousands of deliveries a second reach.
+	// Large bodies fill a batch before that, and their garbage is left to Go.
 	floodBatch = 100
 	// batchGap is the least time between the starts of two batches that are not full. It lets a busy
 	// applier gather enough deliveries to be worth a transaction. An idle one starts at once.

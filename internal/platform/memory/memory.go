@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -28,29 +29,26 @@ const (
 // state is the collector's, of which a process has one.
 var state struct {
 	sync.Mutex
-	// tuned says that Tune has taken charge.
+	// tuned says that Tune has set the collector up.
 	tuned bool
 	// lastLull is zero except during a flood.
 	lastLull time.Time
 }
 
-// Tune sets the collector up for a server. It leaves all to Go if GOGC or GOMEMLIMIT is set.
-func Tune() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		takeCharge()
-		go watch()
+// Tune sets up the collector, and watches it until ctx ends. It does nothing if GOGC or GOMEMLIMIT is set.
+func Tune(ctx context.Context) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
 	}
-}
-
-func takeCharge() {
 	state.Lock()
 	defer state.Unlock()
 	state.tuned = true
 	debug.SetGCPercent(usualGCPercent)
 	debug.SetMemoryLimit(limitBytes)
+	go watch(ctx)
 }
 
-// Lull marks the moment between two large batches of a flood, and collects if that is due. While
+// Lull marks the pause after a large batch of a flood, and collects if that is due. While
 // such calls keep coming, Go collects at no other time unless the limit is near. A collection during
 // a batch must mark that batch too, and competes with it and with the answers to webhooks for a core.
 func Lull() {
@@ -70,10 +68,16 @@ func Lull() {
 
 // watch notices the end of a flood, and gives the system back what the start or a burst has
 // left behind. By itself Go takes minutes to do so, and keeps 8 MB of heap for good.
-func watch() {
+func watch(ctx context.Context) {
 	var secondAgo, atLastReturn uint64
-	for now := range time.Tick(time.Second) {
-		endFloodIfOver(now)
+	tick := time.Tick(time.Second)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		endFloodIfOver()
 		allocated := readMetric("/gc/heap/allocs:bytes")
 		if allocated-secondAgo < quietBytes && allocated-atLastReturn > garbageBytes {
 			debug.FreeOSMemory()
@@ -83,11 +87,11 @@ func watch() {
 	}
 }
 
-// endFloodIfOver hands collecting back to Go once a second has passed without a lull.
-func endFloodIfOver(now time.Time) {
+// endFloodIfOver hands collecting back to Go if the last lull was more than a second ago.
+func endFloodIfOver() {
 	state.Lock()
 	defer state.Unlock()
-	if !state.lastLull.IsZero() && now.Sub(state.lastLull) > time.Second {
+	if !state.lastLull.IsZero() && time.Since(state.lastLull) > time.Second {
 		state.lastLull = time.Time{}
 		debug.SetGCPercent(usualGCPercent)
 	}

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -12,17 +13,18 @@ import (
 // goGCPercent is a percentage that this package never sets.
 const goGCPercent = 100
 
-// resetCollector gives a test the collector of a new process, and puts the old one back afterwards.
-func resetCollector(t *testing.T) {
+// asNewProcess runs a test on a fake clock with an untuned collector, and puts the old one back afterwards.
+func asNewProcess(t *testing.T, test func(*testing.T)) {
+	t.Setenv("GOGC", "")
+	t.Setenv("GOMEMLIMIT", "")
 	percent := debug.SetGCPercent(goGCPercent)
 	limit := debug.SetMemoryLimit(-1) // a negative limit only reads it
 	runtime.GC()
-	t.Cleanup(func() {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
-		state.tuned = false
-		state.lastLull = time.Time{}
-	})
+	synctest.Test(t, test)
+	debug.SetGCPercent(percent)
+	debug.SetMemoryLimit(limit)
+	state.tuned = false
+	state.lastLull = time.Time{}
 }
 
 func gcPercent() int { return int(readMetric("/gc/gogc:percent")) }
@@ -40,51 +42,56 @@ func makeGarbage(megabytes int) {
 }
 
 func TestAFloodsGarbageWaitsForALull(t *testing.T) {
-	resetCollector(t)
-	takeCharge()
-	Lull()
-	before := collections()
+	asNewProcess(t, func(t *testing.T) {
+		Tune(t.Context())
+		Lull()
+		before := collections()
 
-	makeGarbage(40)
-	Lull()
-	assert.Equal(t, before, collections(), "the heap is still small")
+		makeGarbage(40)
+		Lull()
+		assert.Equal(t, before, collections(), "the heap is still small")
 
-	makeGarbage(40)
-	assert.Equal(t, before, collections(), "a batch is under way")
-	Lull()
-	assert.Equal(t, before+1, collections())
+		makeGarbage(40)
+		assert.Equal(t, before, collections(), "a batch is under way")
+		Lull()
+		assert.Equal(t, before+1, collections())
+	})
 }
 
 func TestTheLimitHoldsIfNoLullComes(t *testing.T) {
-	resetCollector(t)
-	takeCharge()
-	Lull()
-	before := collections()
-	makeGarbage(400)
-	assert.Greater(t, collections(), before)
+	asNewProcess(t, func(t *testing.T) {
+		Tune(t.Context())
+		Lull()
+		before := collections()
+		makeGarbage(400)
+		assert.Greater(t, collections(), before)
+	})
 }
 
-func TestGoCollectsAgainAfterAFlood(t *testing.T) {
-	resetCollector(t)
-	takeCharge()
-	Lull()
-	endFloodIfOver(state.lastLull.Add(time.Second / 2))
-	assert.Equal(t, onlyAtLimit, gcPercent())
-	endFloodIfOver(state.lastLull.Add(2 * time.Second))
-	assert.Equal(t, usualGCPercent, gcPercent())
-
-	Lull()
-	assert.Equal(t, onlyAtLimit, gcPercent(), "a second flood")
+func TestGoCollectsAgainAfterEachFlood(t *testing.T) {
+	asNewProcess(t, func(t *testing.T) {
+		Tune(t.Context())
+		for range 2 {
+			for range 10 {
+				Lull()
+				time.Sleep(700 * time.Millisecond)
+				synctest.Wait()
+				assert.Equal(t, onlyAtLimit, gcPercent())
+			}
+			time.Sleep(2 * time.Second)
+			synctest.Wait()
+			assert.Equal(t, usualGCPercent, gcPercent())
+		}
+	})
 }
 
 func TestAnOperatorsSettingIsLeftAlone(t *testing.T) {
 	for name, value := range map[string]string{"GOGC": "100", "GOMEMLIMIT": "1GiB"} {
-		t.Run(name, func(t *testing.T) {
-			resetCollector(t)
+		asNewProcess(t, func(t *testing.T) {
 			t.Setenv(name, value)
-			Tune()
+			Tune(t.Context())
 			Lull()
-			assert.Equal(t, goGCPercent, gcPercent())
+			assert.Equal(t, goGCPercent, gcPercent(), name)
 		})
 	}
 }
