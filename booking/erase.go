@@ -102,6 +102,17 @@ func (r *Record) FollowErasure(linked *Record, erasures Erasures) bool {
 	return changed
 }
 
+// FollowErasureBack is FollowErasure for a booking that the erased one replaced.
+func (r *Record) FollowErasureBack(successor *Record) bool {
+	// Its guest may yet turn out to be somebody else, or may have booked it after their erasure.
+	guestUnknown := !r.Erased && r.Invitee() == Invitee{}
+	if guestUnknown || r.isBookedAfter(successor) {
+		return false
+	}
+	// An address that was erased everywhere is left to Scrub, which knows when that was.
+	return r.FollowErasure(successor, nil)
+}
+
 // ForgetName drops the titles that hold another guest's name, and reports whether there were any.
 // The title of a seat in a class can name whoever booked the class first.
 func (r *Record) ForgetName(name string) bool {

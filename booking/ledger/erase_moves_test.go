@@ -144,3 +144,33 @@ func TestErasureLeavesAnotherGuestsOwnHistory(t *testing.T) {
 		})
 	}
 }
+
+func TestABookingMadeAfterAnErasureOutlastsAMoveToAnErasedOne(t *testing.T) {
+	for name, erase := range map[string]func(*fixture){
+		"by address": (*fixture).eraseKim,
+		"by booking": func(f *fixture) { f.erase("old") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := open(t)
+			facts := f.movesAlong([]string{"old", "new", "old"}, kim)
+			f.apply(facts[0])
+			erase(f)
+			facts[1].From = ""
+			facts[1].At = time.Now().Add(time.Minute).UTC().Truncate(time.Second)
+			facts[2].At = facts[1].At.Add(time.Minute)
+			f.applyEach(facts[1], facts[2])
+			assert.Equal(t, kim, f.get("new").Invitee)
+			assert.Empty(t, f.faults())
+		})
+	}
+}
+
+func TestErasureWaitsToLearnWhoseAnEarlierBookingIs(t *testing.T) {
+	f := open(t)
+	f.eraseKim()
+	facts := f.movesAlong([]string{"a", "b"}, lou, kim)
+	f.applyEach(facts[1], f.canceled("a"), facts[0])
+	assert.Equal(t, lou, f.get("a").Invitee)
+	assert.Zero(t, f.get("b").Invitee)
+	assert.Empty(t, f.faults())
+}

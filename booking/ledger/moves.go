@@ -41,7 +41,7 @@ func (c *change) inherit(ctx context.Context) error {
 			}
 			// The booking that an erased one replaced may have arrived only now.
 			earlier := c.byURI[tracked.Predecessor()]
-			if earlier != nil && earlier.Described() && earlier.FollowErasure(tracked.Record, c.setup.erasures) {
+			if earlier != nil && earlier.FollowErasureBack(tracked.Record) {
 				earlier.dirty = true
 				changed = append(changed, earlier)
 			}
