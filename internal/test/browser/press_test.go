@@ -77,10 +77,15 @@ func afterEachGap(t *testing.T, email string, test func(*testing.T, *stafftest.D
 // keepTom does what a second person's press on Keep does.
 func keepTom(t *testing.T, d *stafftest.Desk) {
 	t.Helper()
+	decideAboutTom(t, d, booking.Keep)
+}
+
+func decideAboutTom(t *testing.T, d *stafftest.Desk, kind booking.DecisionKind) {
+	t.Helper()
 	robin := auth.Actor{Name: stafftest.Admin, Role: auth.Admin}
 	for _, b := range d.Ledger(t) {
 		if b.Invitee.Name == "Tom Okafor" {
-			_, err := d.Bookings.Decide(t.Context(), robin, b.ID, booking.Keep, "")
+			_, err := d.Bookings.Decide(t.Context(), robin, b.ID, kind, "")
 			require.NoError(t, err)
 		}
 	}
@@ -110,6 +115,18 @@ func TestAClickAfterSomeoneElsesDecisionDoesNothing(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAClickWhereAButtonHasJustGoneIsToldSo(t *testing.T) {
+	t.Parallel()
+	d := stafftest.Start(t).AddSources(t)
+	sam := signIn(t, d.URL, stafftest.Staff)
+	d.DoubleBook(t)
+	aimed := sam.aim("Keep")
+	decideAboutTom(t, d, booking.AllowOverlap)
+	sam.sees("All is well")
+	sam.clickAt(aimed)
+	sam.toldNothingHappened()
 }
 
 func TestAButtonThatStaysInPlaceGetsNoNewStampUnseen(t *testing.T) {

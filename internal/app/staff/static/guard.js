@@ -65,6 +65,14 @@ function ignore(event) {
 
 const changedUnderYou = "Nothing was done, because the page had just changed there. Look again, then press what you want.";
 
+// missedButton reports whether a click hit no target, in a place that a button has just left.
+function missedButton({ target: hit, clientX: x, clientY: y }) {
+  if (hit.closest(`${targets}, label, textarea`)) return false;
+  const point = { left: x, right: x, top: y, bottom: y };
+  const now = performance.now();
+  return vacated.some(({ target, box, at }) => now - at < longHold && target.matches("button") && overlap(point, box));
+}
+
 document.addEventListener("click", (event) => {
   const button = event.target.closest(guardedButtons);
   const byPointer = event.detail > 0;
@@ -75,6 +83,7 @@ document.addEventListener("click", (event) => {
     ignore(event);
     return warn(changedUnderYou);
   }
+  if (event.detail === 1 && missedButton(event)) return warn(changedUnderYou);
   if (byPointer && event.target.closest("a, button")) {
     sessionStorage.setItem("lastPress", JSON.stringify({ x: event.clientX, y: event.clientY, at: Date.now() }));
   }
