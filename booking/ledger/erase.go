@@ -121,14 +121,11 @@ func (l *Ledger) Erase(ctx context.Context, email, actor string) (Erased, error)
 // EraseBooking is Erase for whoever made one booking, who may have given no
 // address. It covers the booking and its moves, and no other of theirs.
 func (l *Ledger) EraseBooking(ctx context.Context, id uuid.UUID, actor string) (Erased, error) {
-	records, err := queryRecords(ctx, l.db, `SELECT uri, record FROM bookings WHERE id = $1 AND status <> ''`, id)
+	guest, err := l.Guest(ctx, id)
 	if err != nil {
-		return Erased{}, fmt.Errorf("read booking %s: %w", id, err)
+		return Erased{}, err
 	}
-	if len(records) == 0 {
-		return Erased{}, errNoBooking
-	}
-	chosen := records[0]
+	chosen := guest.record
 	email := booking.NormalEmail(chosen.Invitee().Email)
 	e := erasure{
 		ledger:     l,
